@@ -1,0 +1,65 @@
+"""Flat arrays: bounds of ragged groups, and moves between NumPy and Arrow that do not import pandas.
+
+A ragged collection is one flat array plus its *bounds*: group i is `flat[bounds[i]:bounds[i + 1]]`.
+"""
+
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Array: TypeAlias = NDArray[Any]
+
+
+def bounds_of(lengths: Array | list[int]) -> Array:
+    """The bounds of consecutive groups with these lengths."""
+    bounds = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=bounds[1:])
+    return bounds
+
+
+def owners(bounds: Array) -> Array:
+    """For each element, the group that holds it."""
+    return np.repeat(np.arange(len(bounds) - 1, dtype=np.int32), np.diff(bounds))
+
+
+def group_sums(values: Array, bounds: Array) -> Array:
+    """The sum of each group, in 64 bits, and unaffected by the other groups. An empty group sums to 0."""
+    dtype = np.float64 if values.dtype.kind == "f" else np.uint64 if values.dtype == np.uint64 else np.int64
+    sums = np.zeros((len(bounds) - 1, *values.shape[1:]), dtype)
+    filled = np.flatnonzero(np.diff(bounds))
+    if len(filled):
+        sums[filled] = np.add.reduceat(values[: bounds[-1]], bounds[filled], dtype=dtype)
+    return sums
+
+
+def ranges(starts: Array, lengths: Array) -> Array:
+    """The concatenation of `arange(start, start + length)` for each pair."""
+    bounds = bounds_of(lengths)
+    return np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])
+
+
+def frozen(array: Array) -> Array:
+    """A contiguous read-only view, so that a kernel is compiled once for arrays in memory and mapped ones."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+def to_numpy(column: "pa.Array | pa.ChunkedArray") -> Array:
+    """A numeric column without nulls. `to_numpy` of Arrow would import pandas."""
+    chunks = [np.from_dlpack(chunk) for chunk in getattr(column, "chunks", [column]) if len(chunk)]
+    if not chunks:
+        return np.empty(0, column.type.to_pandas_dtype())
+    return chunks[0] if len(chunks) == 1 else np.concatenate(chunks)
+
+
+def to_arrow(values: Array) -> "pa.Array":
+    """A numeric column that shares the array's memory. `pyarrow.array` would import pandas."""
+    import pyarrow as pa
+
+    buffer = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])

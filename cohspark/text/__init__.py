@@ -1,0 +1,1 @@
+"""Files to documents to sentences to tokens, for counting and scoring alike."""

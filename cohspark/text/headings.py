@@ -1,0 +1,21 @@
+"""Which sentences are headings."""
+
+import numpy as np
+
+from cohspark.arrays import Array
+from cohspark.text.gaps import ANY_STOP, HAS_CLOSER, HAS_COMMA, HEADING, LINE_MARKER
+from cohspark.text.tokens import Tokens
+
+_LONGEST_BARE_HEADING = 8
+
+
+def is_heading(tokens: Tokens) -> Array:
+    """A Markdown heading, or a short paragraph without closing punctuation that a punctuated sentence follows."""
+    lengths, gaps = np.diff(tokens.sentence_bounds), np.append(tokens.gaps, np.uint16(0))
+    before, after = gaps[tokens.sentence_bounds[:-1] - 1], gaps[tokens.sentence_bounds[1:] - 1]
+    is_first = np.isin(np.arange(len(lengths) + 1), tokens.document_bounds)
+    before[is_first[:-1]] = 0
+    alone = tokens.opens_paragraph & np.roll(tokens.opens_paragraph, -1) & ~is_first[1:] & (lengths > 0)
+    bare = (after & (ANY_STOP | HAS_COMMA | HAS_CLOSER) == 0) & (before & LINE_MARKER == 0)
+    bare &= (lengths <= _LONGEST_BARE_HEADING) & (np.roll(after, -1) & ANY_STOP != 0)
+    return alone & ((before & HEADING != 0) | bare)  # type: ignore[no-any-return]
