@@ -1,0 +1,1 @@
+"""One module or package for each statistic: its schema, counting kernel, merge and look-up."""

@@ -1,0 +1,74 @@
+"""A tokenized batch with what has been worked out about it, so that segmenting and scoring share the work."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from cohspark.arrays import Array, owners
+from cohspark.errors import StatisticsError
+from cohspark.stats.reading import Reading
+from cohspark.text.terms import Terms, folded_words, is_function_word
+from cohspark.text.tokens import Tokens
+
+if TYPE_CHECKING:
+    from cohspark.stats.statistics import Statistics
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Batch:
+    tokens: Tokens
+    statistics: "Statistics | None" = None
+    leave_out: bool = True
+    _derived: dict[object, Any] = field(default_factory=dict, repr=False)
+
+    def derived(self, work: Callable[["Batch"], T]) -> T:
+        """`work(batch)`, worked out once."""
+        if work not in self._derived:
+            self._derived[work] = work(self)
+        return self._derived[work]  # type: ignore[no-any-return]
+
+    @cached_property
+    def reading(self) -> Reading:
+        if self.statistics is None:
+            raise StatisticsError("this needs corpus statistics; give --stats")
+        return self.statistics.read(self.tokens, leave_out=self.leave_out)
+
+    @cached_property
+    def terms(self) -> Terms:
+        return Terms.of(self.tokens)
+
+    @cached_property
+    def lengths(self) -> Array:
+        """The words in each sentence."""
+        return np.diff(self.tokens.sentence_bounds)
+
+    @cached_property
+    def documents(self) -> Array:
+        """Each sentence's document."""
+        return owners(self.tokens.document_bounds)
+
+    @cached_property
+    def word_hashes(self) -> Array:
+        """The hash of each token's folded word, by which learned models know it whatever the vocabulary."""
+        lexicon, words = folded_words(self.tokens)
+        return lexicon.hashes.take(words)
+
+    @cached_property
+    def is_function(self) -> Array:
+        lexicon, words = folded_words(self.tokens)
+        return is_function_word(lexicon).take(words)
+
+    def word_at(self, place: int) -> Array:
+        """The hash of each sentence's word at this place, counted from its end if negative; 0 if it is too short."""
+        bounds = self.tokens.sentence_bounds
+        tokens = (bounds[:-1] if place >= 0 else bounds[1:]) + place
+        present = self.lengths > (place if place >= 0 else -place - 1)
+        return np.append(self.word_hashes, np.uint64(0))[np.where(present, tokens, -1)]
+
+    def has(self, table: str) -> bool:
+        return self.statistics is not None and self.statistics.has(table)

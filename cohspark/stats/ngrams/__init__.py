@@ -1,0 +1,1 @@
+"""Trigram counts and the interpolated modified Kneser-Ney model."""

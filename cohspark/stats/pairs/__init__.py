@@ -1,0 +1,1 @@
+"""Sentence co-occurrence of content words, and the measures of association that follow from it."""
