@@ -1,0 +1,73 @@
+"""Linear models: over named columns, and over sparse features that are known by 64-bit keys."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cohspark.arrays import Array
+
+
+def sigmoid(log_odds: Array | float) -> Array:
+    return 0.5 + 0.5 * np.tanh(0.5 * np.asarray(log_odds))  # type: ignore[no-any-return]
+
+
+class Occurrences(NamedTuple):
+    """Sparse features: row `rows[i]` has the feature `keys[i]`."""
+
+    rows: Array
+    keys: Array
+
+    @classmethod
+    def of(cls, kinds: Sequence[tuple[Array, Array]]) -> "Occurrences":
+        """From the rows and the values of several kinds of feature. Equal values of different kinds differ in key."""
+        keys = [combine(np.uint64(kind + 1), values) >> np.uint64(11) for kind, (_, values) in enumerate(kinds)]
+        return cls(np.concatenate([rows for rows, _ in kinds]), np.concatenate(keys).astype(np.int64))
+
+
+def combine(first: Any, second: Array) -> Array:
+    """One hash for two."""
+    mixed = (np.atleast_1d(first).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)) ^ second.astype(np.uint64)
+    mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
+    return mixed ^ mixed >> np.uint64(32)  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True)
+class SparseLinear:
+    keys: Array
+    """In rising order. They have 53 bits, which JSON readers keep."""
+    weights: Array
+    bias: float
+
+    @classmethod
+    def fit(cls, found: Occurrences, targets: Array, used: Array, *, min_count: int, penalty: float) -> "SparseLinear":
+        """On the used rows: logistic regression for true and false targets, and ridge regression for numbers."""
+        from scipy.sparse import csr_matrix
+        from sklearn.linear_model import LogisticRegression, Ridge
+
+        keys, counts = np.unique(found.keys[used[found.rows]], return_counts=True)
+        keys = keys[counts >= min_count]
+        if not len(keys) or len(np.unique(targets[used])) < 2:
+            return cls(np.zeros(1, np.int64), np.zeros(1), 0.0)
+        columns, known = _locate(keys, found.keys)
+        table = csr_matrix((np.ones(known.sum()), (found.rows[known], columns[known])), (len(targets), len(keys)))
+        model = LogisticRegression(C=1 / penalty, max_iter=1000) if targets.dtype == np.bool_ else Ridge(penalty)
+        model.fit(table[used], targets[used])
+        return cls(keys, np.round(model.coef_.ravel(), 4), float(np.ravel(model.intercept_)[0]))
+
+    def predict(self, found: Occurrences, rows: int) -> Array:
+        columns, known = _locate(self.keys, found.keys)
+        return np.bincount(found.rows, self.weights[columns] * known, rows) + self.bias  # type: ignore[no-any-return]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"keys": self.keys.tolist(), "weights": self.weights.tolist(), "bias": self.bias}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "SparseLinear":
+        return cls(np.array(stored["keys"], np.int64), np.array(stored["weights"], np.float64), float(stored["bias"]))
+
+
+def _locate(keys: Array, wanted: Array) -> tuple[Array, Array]:
+    columns = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    return columns, keys[columns] == wanted

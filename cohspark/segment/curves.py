@@ -1,0 +1,161 @@
+"""Cohesion curves: the similarity of the text on either side of each gap, and the depth of its valleys."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cohspark.arrays import Array, owners
+from cohspark.compiled import inlined, kernel, summing
+
+_GRID = 2.0**16
+
+
+class Windows(NamedTuple):
+    """For the gap before unit i: the left block is units `low[i]` to i, and the right one i to `high[i]`."""
+
+    low: Array
+    high: Array
+
+    @classmethod
+    def of_units(cls, bounds: Array, size: int) -> "Windows":
+        """`size` units a side, or as many as the document has."""
+        documents, units = owners(bounds), np.arange(bounds[-1])
+        return cls(np.maximum(units - size, bounds[documents]), np.minimum(units + size, bounds[documents + 1]))
+
+    @classmethod
+    def of_words(cls, bounds: Array, word_bounds: Array, size: int) -> "Windows":
+        """The fewest units that have `size` words, a side."""
+        documents, starts = owners(bounds), word_bounds[:-1]
+        low, high = (
+            np.searchsorted(word_bounds, starts - size, "right") - 1,
+            np.searchsorted(word_bounds, starts + size),
+        )
+        return cls(np.maximum(low, bounds[documents]), np.minimum(high, bounds[documents + 1]))
+
+
+def block_products(numbers: Array, unit_bounds: Array, weights: Array, windows: Windows) -> Array:
+    """For each gap: the inner product of the blocks' weighted term counts, and the squared length of each."""
+    products, counts = np.empty((len(windows.low), 3)), np.zeros((len(weights), 2), np.int32)
+    edges = np.column_stack([unit_bounds[windows.low], unit_bounds[:-1], unit_bounds[windows.high]])
+    _slide(numbers, np.rint(np.square(weights, dtype=np.float64) * 256) / 256, edges, counts, products)
+    return products
+
+
+def cosines(products: Array) -> Array:
+    inner, left, right = products.T
+    filled = (left > 1e-6) & (right > 1e-6)
+    return np.round(filled * inner / np.sqrt(np.where(filled, left * right, 1)), 6)  # type: ignore[no-any-return]
+
+
+@inlined
+def _change(counts: Array, term: int, side: int, step: int, square: float) -> tuple[float, float]:
+    """Add `step` to a term's count on one side. Returns the changes to the inner product and that side's length."""
+    counts[term, side] += step
+    return step * square * counts[term, 1 - side], square * (2 * step * counts[term, side] - 1)
+
+
+@kernel
+def _slide(numbers: Array, squares: Array, edges: Array, counts: Array, products: Array) -> None:
+    low = middle = high = 0
+    inner = left = right = 0.0
+    for gap in range(len(edges)):
+        for term in numbers[high : edges[gap, 2]]:
+            shared, own = _change(counts, term, 1, 1, squares[term])
+            inner, right = inner + shared, right + own
+        for term in numbers[middle : edges[gap, 1]]:
+            shared, own = _change(counts, term, 1, -1, squares[term])
+            inner, right = inner + shared, right + own
+            shared, own = _change(counts, term, 0, 1, squares[term])
+            inner, left = inner + shared, left + own
+        for term in numbers[low : edges[gap, 0]]:
+            shared, own = _change(counts, term, 0, -1, squares[term])
+            inner, left = inner + shared, left + own
+        low, middle, high = edges[gap, 0], edges[gap, 1], edges[gap, 2]
+        products[gap, 0], products[gap, 1], products[gap, 2] = inner, left, right
+
+
+def running_sums(vectors: Array) -> Array:
+    """Terms are rounded to a grid on which sums are exact, so no document's result depends on those before it."""
+    sums = np.zeros((len(vectors) + 1, vectors.shape[1]))
+    _accumulate(vectors, sums)
+    return sums
+
+
+@kernel
+def _accumulate(vectors: Array, sums: Array) -> None:
+    for row in range(len(vectors)):
+        for axis in range(vectors.shape[1]):
+            sums[row + 1, axis] = sums[row, axis] + np.rint(vectors[row, axis] * _GRID) / _GRID
+
+
+def vector_products(sums: Array, windows: Windows) -> Array:
+    """As `block_products`, for blocks that are sums of dense vectors."""
+    products = np.empty((len(windows.low), 3))
+    _dense_products(sums, windows.low, windows.high, products)
+    return products
+
+
+@summing
+def _gap_products(low: Array, middle: Array, high: Array) -> tuple[float, float, float]:
+    inner = left = right = 0.0
+    for axis in range(len(middle)):
+        before, after = middle[axis] - low[axis], high[axis] - middle[axis]
+        inner, left, right = inner + before * after, left + before * before, right + after * after
+    return inner, left, right
+
+
+@kernel
+def _dense_products(sums: Array, low: Array, high: Array, products: Array) -> None:
+    for gap in range(len(low)):
+        products[gap, 0], products[gap, 1], products[gap, 2] = _gap_products(sums[low[gap]], sums[gap], sums[high[gap]])
+
+
+def inner_gaps(bounds: Array) -> Array:
+    """Whether each unit has another before it in its document."""
+    inner = np.ones(bounds[-1] + 1, np.bool_)
+    inner[bounds] = False
+    return inner[:-1]
+
+
+def shifted(scores: Array, bounds: Array, step: int) -> Array:
+    """The score `step` gaps on, or that of the document's nearest gap."""
+    documents = owners(bounds)
+    last = bounds[documents + 1] - 1
+    return scores[np.minimum(np.maximum(np.arange(len(scores)) + step, bounds[documents] + 1), last)]
+
+
+def smooth(scores: Array, bounds: Array, reach: int = 1) -> Array:
+    """The mean of each gap's score and those of its neighbours."""
+    return np.mean([shifted(scores, bounds, step) for step in range(-reach, reach + 1)], axis=0)  # type: ignore[no-any-return]
+
+
+def depths(scores: Array, bounds: Array) -> tuple[Array, Array]:
+    """The rises from each gap to the nearest peak on its left and on its right."""
+    rises = np.zeros((2, len(scores)))
+    _climb(np.ascontiguousarray(scores, np.float64), bounds, rises[0], rises[1])
+    return rises[0], rises[1]
+
+
+@kernel
+def _climb(scores: Array, bounds: Array, left: Array, right: Array) -> None:
+    for document in range(len(bounds) - 1):
+        first, last = bounds[document] + 1, bounds[document + 1] - 1
+        for gap in range(first + 1, last + 1):
+            if scores[gap - 1] >= scores[gap]:
+                left[gap] = left[gap - 1] + scores[gap - 1] - scores[gap]
+        for gap in range(last - 1, first - 1, -1):
+            if scores[gap + 1] >= scores[gap]:
+                right[gap] = right[gap + 1] + scores[gap + 1] - scores[gap]
+
+
+def document_means(values: Array, weights: Array, bounds: Array) -> Array:
+    """For each unit, the weighted mean of its document's values; 0 where the weights are."""
+    documents, count = owners(bounds), len(bounds) - 1
+    totals = np.bincount(documents, weights, count)
+    return (np.bincount(documents, values * weights, count) / np.maximum(totals, 1e-12))[documents]  # type: ignore[no-any-return]
+
+
+def document_spread(values: Array, weights: Array, bounds: Array) -> tuple[Array, Array]:
+    """For each unit, the mean and the standard deviation of its document's values."""
+    mean = document_means(values, weights, bounds)
+    return mean, np.sqrt(document_means((values - mean) ** 2, weights, bounds))

@@ -1,0 +1,127 @@
+"""From each gap's log odds to boundaries: how many this document should have, and where they go.
+
+1. The model's own count is blended with one that grows slowly with length, so that a long meeting is not cut at every
+   change of speaker, nor a long article left whole. Clear evidence, as in a run of unrelated items, prevails.
+2. The gaps' odds are combined with how well whole segments of that scale hold together, over all segmentations.
+3. Cuts are placed one at a time where they best agree, in expectation, with the unknown true segmentation.
+
+The constants were chosen on the even records of the development sets.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cohspark.arrays import Array, group_sums, owners
+from cohspark.compiled import inlined, kernel
+from cohspark.models.linear import sigmoid
+from cohspark.segment import curves, features, posterior
+from cohspark.segment.result import Proposal
+from cohspark.stats.batch import Batch
+
+
+class Granularity(NamedTuple):
+    """A document of n words usually has `factor * n ** power` segments."""
+
+    factor: float = 0.41
+    power: float = 0.3
+    trust: float = 0.3
+    """The weight of the model's own count beside that."""
+
+
+_UNITS_PER_SEGMENT = 10
+_NATURAL_WORDS = 300
+"""The segment length at which the gap model and the segment scores count in full."""
+_SHARPEN, _EXACTNESS = 1.2, 0.4
+_BAG_WEIGHT = {"lexical": 0.15, "learned": 0.07, "beeferman": 0.0}
+_DRIFT_WEIGHT = 1.5
+_AT_LEAST = 0.62
+"""The share of the expected segments that is made even where the evidence is diffuse."""
+
+
+def choose(batch: Batch, method: str, log_odds: Array, count: int | None, granularity: Granularity) -> Proposal:
+    bounds, words = batch.tokens.document_bounds, np.maximum(np.diff(batch.tokens.token_bounds), 1)
+    log_odds = np.where(curves.inner_gaps(bounds), log_odds, -40)
+    believed, sure = (group_sums(sigmoid(log_odds) ** power, bounds) for power in (1, 2))
+    usual = np.maximum(granularity.factor * words**granularity.power - 1, 0)
+    expected = np.maximum(
+        np.minimum(2.1 * sure, 1.15 * believed), believed**granularity.trust * usual ** (1 - granularity.trust)
+    )
+    expected = np.minimum(count - 1 if count else expected, 0.9 * np.maximum(np.diff(bounds) - 1, 0))
+    chances = _at_scale(batch, method, log_odds, expected, words / (expected + 1))
+    widths = np.maximum(1, np.round(np.diff(bounds) / (expected + 1) / 2)).astype(np.int64)
+    fewest = np.full(len(words), count - 1) if count else np.round(_AT_LEAST * (expected + 1) - 1).astype(np.int64)
+    chosen, scratch = np.zeros(len(chances), np.bool_), np.zeros((4, len(chances)))
+    _place(chances, bounds, widths, fewest, fewest if count else np.diff(bounds), scratch, chosen)
+    return Proposal(chosen, np.minimum(chances + chosen * (np.roll(chances, 1) + np.roll(chances, -1)), 1))
+
+
+def _at_scale(batch: Batch, method: str, log_odds: Array, expected: Array, lengths: Array) -> Array:
+    """Each gap's chance, given that the document has about its expected cuts, and segments of about these lengths."""
+    unit_words = np.maximum(1, lengths // _UNITS_PER_SEGMENT).astype(np.int64)
+    starts, bounds, nearest = features.units(batch, unit_words[batch.documents])
+    documents, inner = owners(bounds), curves.inner_gaps(bounds)
+    scores = _BAG_WEIGHT[method] * features.bag_scores(batch, starts, bounds)
+    if method == "learned":
+        scores += _DRIFT_WEIGHT * features.drift_scores(batch, starts)
+    scale = (lengths / _NATURAL_WORDS)[documents]
+    scores *= np.minimum(scale, scale**-0.5)[:, None]
+    edges = batch.tokens.sentence_bounds[starts]
+    spans = (
+        edges.take(np.arange(len(documents))[:, None] + 1 + np.arange(posterior.SPAN), mode="clip") - edges[:-1, None]
+    )
+    scores += 0.5 * np.log(np.minimum((spans + 1) / lengths[documents, None], 1))
+    odds = np.exp(_SHARPEN * np.minimum(log_odds, 8))
+    pooled = np.bincount(nearest, odds, len(documents)) + 1e-12
+    evidence, offsets = np.log(pooled) * np.minimum(1, scale**-0.75), np.zeros(len(expected))
+    for _ in range(7):
+        chances = inner * sigmoid(
+            posterior.boundary_log_odds(scores + ((evidence + offsets[documents]) * inner)[:, None], bounds, 0.0)
+        )
+        offsets += np.clip(2 * np.log((expected + 0.01) / (group_sums(chances, bounds) + 0.01)), -3, 3)
+    return chances[nearest] * odds / pooled[nearest]  # type: ignore[no-any-return]
+
+
+@inlined
+def _appraise(chances: Array, probes: Array, crowding: Array, width: int, low: int, high: int, values: Array) -> None:
+    """What a cut at each gap adds to the expected agreement of the probes that span it, and for being exact."""
+    total = 0.0
+    for probe in range(max(0, low - width), low):
+        total += probes[probe]
+    for gap in range(low, high):
+        values[gap] = total / width + _EXACTNESS * (2 * chances[gap] - 1) - crowding[gap] * (1 - chances[gap])
+        values[gap] -= 1e9 * (crowding[gap] >= 1)
+        total += probes[gap] - (probes[gap - width] if gap >= width else 0)
+
+
+@inlined
+def _crowd(crowding: Array, cut: int, width: int) -> None:
+    for gap in range(max(0, cut - width), min(len(crowding), cut + width)):
+        crowding[gap] = max(crowding[gap], 1 - abs(gap - cut) / width)
+
+
+@kernel
+def _place(
+    chances: Array, bounds: Array, widths: Array, fewest: Array, most: Array, scratch: Array, chosen: Array
+) -> None:
+    for document in range(len(widths)):
+        first, end, width = bounds[document], bounds[document + 1], widths[document]
+        local, uncut, probes = chances[first:end], scratch[0, first:end], scratch[1, first:end]
+        crowding, values = scratch[2, first:end], scratch[3, first:end]
+        for gap in range(1, len(local)):
+            uncut[gap] = uncut[gap - 1] + np.log1p(-min(local[gap], 0.9999))
+        for probe in range(len(local) - width):
+            probes[probe] = 1 - 2 * np.exp(uncut[probe + width] - uncut[probe])
+        _crowd(crowding, 0, width)
+        _crowd(crowding, len(local), width)
+        _appraise(local, probes, crowding, width, 0, len(local), values)
+        for made in range(min(most[document], len(local) - 1)):
+            best = 0
+            for gap in range(len(local)):
+                best = gap if values[gap] > values[best] else best
+            if values[best] < 0 and made >= fewest[document]:
+                break
+            chosen[first + best] = True
+            probes[max(0, best - width) : best] = 0
+            _crowd(crowding, best, width)
+            _appraise(local, probes, crowding, width, max(0, best - width), min(len(local), best + width + 1), values)
