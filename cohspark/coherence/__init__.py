@@ -1,0 +1,1 @@
+"""How well text holds together: within sentences, between them, and as one score."""

@@ -1,0 +1,1 @@
+"""Mentions, their roles and their coreference, and the entity grid and graph that they make."""

@@ -1,0 +1,1 @@
+"""Coherence of a document's order of sentences, after Barzilay and Lapata (2008)."""

@@ -1,0 +1,1 @@
+"""Coherence within a sentence, after Eneva, Hoberman and Lita (2001)."""

@@ -1,0 +1,1 @@
+"""Metrics, baselines and the experiments of the two source documents."""

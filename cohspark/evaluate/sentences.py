@@ -1,0 +1,93 @@
+"""Table 2 of Eneva, Hoberman and Lita, on the user's own text: real sentences against samples from the trigram."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cohspark.arrays import Array
+from cohspark.coherence.sentences.features import CAI, PAPER, Table
+from cohspark.coherence.sentences.learners import LEARNERS, fit_trees
+from cohspark.coherence.sentences.training import FEWEST_EXAMPLES, Examples, against_samples, text_examples
+from cohspark.errors import InputError
+from cohspark.parallel import ordered_map
+from cohspark.results import Result
+from cohspark.stats.statistics import Statistics
+from cohspark.text.documents import Document
+from cohspark.text.word_lists import FUNCTION_WORDS, read_word_list
+
+FOLDS = 5
+FEATURE_SETS = {
+    "previous features (Cai)": lambda name: name in CAI,
+    "likelihood ratio": lambda name: name == "likelihood_ratio",
+    "all but likelihood": lambda name: name.startswith(PAPER) and not name.startswith("likelihood"),
+    "all features": lambda name: name.startswith(PAPER),
+    "with future work": lambda name: True,
+}
+
+
+@dataclass(frozen=True)
+class Accuracy(Result):
+    """In percent: the mean over the folds, and the standard deviation."""
+
+    features: str
+    stop_words: str
+    sentences: int
+    tree: float
+    tree_deviation: float
+    adaboost: float
+    adaboost_deviation: float
+    boosting: float
+    boosting_deviation: float
+
+
+def function_word_ids(statistics: Statistics) -> Array:
+    ids = statistics.ids(read_word_list(FUNCTION_WORDS, pretokenized=statistics.pretokenized))
+    return ids[ids != statistics.vocabulary.unknown]  # type: ignore[no-any-return]
+
+
+def balanced_examples(
+    statistics: Statistics, documents: Sequence[Document], limit: int, seed: int, stop_ids: Array | None
+) -> Examples:
+    shuffled = [documents[index] for index in np.random.default_rng(seed).permutation(len(documents))]
+    real = text_examples(statistics, shuffled, limit=limit // 2, stop_ids=stop_ids)
+    if real is None:
+        raise InputError("no sentence of the input is long enough and has only known words; give more text")
+    # The build trains on the samples of seed 0.
+    return against_samples(statistics, real, seed=seed + 1, stop_ids=stop_ids)
+
+
+def evaluate_sentences(
+    statistics: Statistics, documents: Sequence[Document], *, limit: int = 60_000, seed: int = 0
+) -> Iterator[Accuracy]:
+    """Folds are split by document, and the densities are fitted inside each."""
+    own = (
+        statistics.settings["vocabulary"]["stop_list"]
+        or f"{statistics.settings['vocabulary']['stop_words']} most frequent"
+    )
+    for stop_words, stop_ids in {FUNCTION_WORDS: function_word_ids(statistics), own: None}.items():
+        examples = balanced_examples(statistics, documents, limit, seed, stop_ids)
+        _, groups = np.unique(examples.groups, return_inverse=True)
+        if len(examples.labels) < FEWEST_EXAMPLES or groups.max() + 1 < FOLDS:
+            raise InputError(
+                f"cross-validation needs {FEWEST_EXAMPLES // 2} usable sentences in {FOLDS} documents; give more text"
+            )
+        folds = []
+        for fold in range(FOLDS):
+            train, test = (examples.take(np.flatnonzero((groups % FOLDS == fold) == held)) for held in (False, True))
+            folds.append([(part.described.with_ratio(train.densities()), part.labels) for part in (train, test)])
+        for features, wanted in FEATURE_SETS.items():
+            names, figures = [name for name in folds[0][0][0] if wanted(name)], {}
+            for learner in LEARNERS:
+                jobs = [(learner, names, *fold) for fold in folds]
+                accuracies = list(ordered_map(lambda job: _accuracy(*job), jobs, 1 if learner == "boosting" else None))
+                figures |= {
+                    learner: round(float(np.mean(accuracies)), 2),
+                    f"{learner}_deviation": round(float(np.std(accuracies)), 2),
+                }
+            yield Accuracy(features, stop_words, len(examples.labels), **figures)
+
+
+def _accuracy(learner: str, names: list[str], train: tuple[Table, Array], test: tuple[Table, Array]) -> float:
+    trees, _ = fit_trees(learner, {name: train[0][name] for name in names}, train[1])
+    return 100 * float(np.mean((trees.predict(test[0]) > 0) == test[1]))
