@@ -1,0 +1,3 @@
+from cohspark.cli.main import main
+
+main()

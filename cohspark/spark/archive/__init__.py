@@ -1,0 +1,1 @@
+"""The job that segments, scores and ranks an archive."""
