@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cohspark.cli import options
-from cohspark.cli.terminal import cell, excerpt, plain, say, show, show_records, show_table
+from cohspark.cli.terminal import excerpt, plain, say, show, show_records, show_table
 from cohspark.coherence.measures import MEASURES
+from cohspark.results import cell
 
 if TYPE_CHECKING:
     from cohspark.coherence.result import Score

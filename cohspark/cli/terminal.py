@@ -8,6 +8,8 @@ from functools import cache
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
+from cohspark.results import as_record, cell
+
 if TYPE_CHECKING:
     from cohspark.text.documents import Document
 
@@ -35,18 +37,6 @@ def show_json(record: Mapping[str, Any]) -> None:
     show(line if line.isascii() or len(line.splitlines()) == 1 else line.translate(_LINE_BREAKS))
 
 
-def cell(value: object) -> str:
-    if isinstance(value, float):
-        return (
-            f"{value:,.1f}"
-            if abs(value) >= 100
-            else f"{value:.3f}"
-            if abs(value) >= 0.01 or not value
-            else f"{value:.2g}"
-        )
-    return "-" if value is None else f"{value:,}" if type(value) is int else plain(value)
-
-
 def show_table(records: Iterable[Mapping[str, Any]], columns: Sequence[str] | None = None) -> None:
     """Aligned by its first rows, so that it streams. Text is set left and numbers right."""
     records = iter(records)
@@ -57,7 +47,7 @@ def show_table(records: Iterable[Mapping[str, Any]], columns: Sequence[str] | No
     widths = [max(len(name), *(len(cell(record.get(name))) for record in head)) for name in names]
     left = [name == "id" or any(isinstance(record.get(name), str) for record in head) for name in names]
     for record in chain([dict(zip(names, names, strict=True))], head, records):
-        cells = [plain(record[name]) if name == "id" else cell(record.get(name)) for name in names]
+        cells = [plain(record[name]) if name == "id" else plain(cell(record.get(name))) for name in names]
         line = "  ".join(
             text.ljust(width) if is_text else text.rjust(width)
             for text, width, is_text in zip(cells, widths, left, strict=True)
@@ -67,8 +57,6 @@ def show_table(records: Iterable[Mapping[str, Any]], columns: Sequence[str] | No
 
 def show_records(results: Iterable[Any], form: str) -> None:
     """Dataclasses, as JSON Lines or as a table."""
-    from cohspark.results import as_record
-
     if form == "jsonl":
         for result in results:
             show_json(as_record(result))

@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from cohspark.cli import options, terminal
+from cohspark.results import cell
 
 _out = click.option("--out", required=True, metavar="DIR", help="The folder for the model, to give as --model.")
 
@@ -15,7 +16,7 @@ def command() -> None:
 def _show(summary: dict[str, Any]) -> None:
     rules = summary.pop("rules", ())
     for name, value in summary.items():
-        terminal.show(f"{name}: {terminal.cell(value)}")
+        terminal.show(f"{name}: {cell(value)}")
     for rule in rules:
         terminal.show(f"  {rule}")
 

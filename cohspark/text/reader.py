@@ -30,7 +30,8 @@ class PieceReader:
     def __iter__(self) -> Iterator[Document]:
         name = self.piece.source.name
         try:
-            for self.rows, record in read_records(self.piece, self.settings, self.columns):
+            for row, record in read_records(self.piece, self.settings, self.columns):
+                self.rows = row
                 if record is not None:
                     yield Document.from_record(record, self.settings, name, self.rows)
         except UnicodeError as error:

@@ -15,9 +15,11 @@ from cohspark.models.trees import Trees
 class SentenceModel:
     densities: Densities
     trees: Trees
-    calibration: tuple[float, float] = (1.0, 0.0)
+    calibration: tuple[float, float]
     """The slope and the intercept that turn the trees' sum into log odds."""
-    summary: dict[str, Any] | None = None
+    histograms: dict[str, dict[str, list[float]]]
+    """Of a few features in training, for plots: `edges`, and the shares of `real` and `sampled` sentences."""
+    summary: dict[str, Any]
     """The learner, the number of examples, the accuracy on those kept apart, and a tree's rules."""
 
     def log_odds(self, described: Described) -> Array:
@@ -32,4 +34,10 @@ class SentenceModel:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "SentenceModel":
         densities = Densities(**{name: np.array(table) for name, table in stored["densities"].items()})
-        return cls(densities, Trees.from_json(stored["trees"]), tuple(stored["calibration"]), stored["summary"])
+        return cls(
+            densities,
+            Trees.from_json(stored["trees"]),
+            tuple(stored["calibration"]),
+            stored["histograms"],
+            stored["summary"],
+        )

@@ -23,6 +23,16 @@ from cohspark.text.documents import Document, batched
 
 FEWEST_EXAMPLES = 200
 _LONGEST_EXAMPLE = 80
+_PLOTTED = (
+    "likelihood_ratio",
+    "q_median",
+    "q_far_max",
+    "unseen_share",
+    "clusters_0.6",
+    "repeat_words",
+    "lift_from_3_mean",
+    "similar_from_3_mean",
+)
 _KEPT_APART = 8
 """One document in this many calibrates the model and measures it."""
 
@@ -140,7 +150,8 @@ def fit_classifier(examples: Examples, learner: str = "boosting") -> SentenceMod
             f" {MIN_WORDS} words or more"
         )
     densities = train.densities()
-    trees, rules = fit_trees(learner, train.described.with_ratio(densities), train.labels)
+    table = train.described.with_ratio(densities)
+    trees, rules = fit_trees(learner, table, train.labels)
     sums = trees.predict(test.described.with_ratio(densities))
     platt = LogisticRegression().fit(sums[:, None], test.labels)
     summary = {
@@ -149,4 +160,15 @@ def fit_classifier(examples: Examples, learner: str = "boosting") -> SentenceMod
         "accuracy": round(float(np.mean((sums > 0) == test.labels)), 4),
     }
     calibration = round(float(platt.coef_.item()), 6), round(float(platt.intercept_.item()), 6)
-    return SentenceModel(densities, trees, calibration, summary | ({"rules": rules} if rules else {}))
+    histograms = {name: _histogram(table[name], train.labels) for name in _PLOTTED}
+    return SentenceModel(densities, trees, calibration, histograms, summary | ({"rules": rules} if rules else {}))
+
+
+def _histogram(values: Array, labels: Array) -> dict[str, list[float]]:
+    low, high = np.percentile(values, [0.5, 99.5]).tolist()
+    edges = np.linspace(low, high + 1e-3, 41) if (values % 1).any() else np.arange(int(low), high + 2) - 0.5
+    shares = {
+        kind: np.histogram(values[mask], edges)[0] / mask.sum()
+        for kind, mask in (("real", labels), ("sampled", ~labels))
+    }
+    return {name: np.round(column, 5).tolist() for name, column in {"edges": edges, **shares}.items()}
