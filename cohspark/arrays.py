@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from cohspark.compiled import kernel
+
 if TYPE_CHECKING:
     import pyarrow as pa
 
@@ -23,17 +25,38 @@ def bounds_of(lengths: Array | list[int]) -> Array:
 
 def owners(bounds: Array) -> Array:
     """For each element, the group that holds it."""
-    return np.repeat(np.arange(len(bounds) - 1, dtype=np.int32), np.diff(bounds))
+    groups = np.zeros(bounds[-1] - bounds[0] + 1, np.int32)
+    _number_groups(frozen(bounds.astype(np.int64, copy=False)), groups)
+    return groups[:-1]
+
+
+@kernel
+def _number_groups(bounds: Array, groups: Array) -> None:
+    for group in range(1, len(bounds) - 1):
+        groups[np.uint64(bounds[group] - bounds[0])] = group
+    latest = groups[0]
+    for row in range(len(groups)):
+        groups[row] = latest = max(latest, groups[row])
 
 
 def group_sums(values: Array, bounds: Array) -> Array:
     """The sum of each group, in 64 bits, and unaffected by the other groups. An empty group sums to 0."""
     dtype = np.float64 if values.dtype.kind == "f" else np.uint64 if values.dtype == np.uint64 else np.int64
     sums = np.zeros((len(bounds) - 1, *values.shape[1:]), dtype)
-    filled = np.flatnonzero(np.diff(bounds))
-    if len(filled):
+    if values.ndim == 1:
+        _sum_groups(frozen(values), frozen(bounds.astype(np.int64, copy=False)), sums)
+    elif len(filled := np.flatnonzero(np.diff(bounds))):
         sums[filled] = np.add.reduceat(values[: bounds[-1]], bounds[filled], dtype=dtype)
     return sums
+
+
+@kernel
+def _sum_groups(values: Array, bounds: Array, sums: Array) -> None:
+    for group in range(len(sums)):
+        total = sums[group]
+        for row in range(np.uint64(bounds[group]), np.uint64(bounds[group + 1])):
+            total += values[row]
+        sums[group] = total
 
 
 def ranges(starts: Array, lengths: Array) -> Array:

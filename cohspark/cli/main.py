@@ -48,7 +48,7 @@ def cli() -> None:
 def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # Spinning threads make training crawl on a busy machine.
     gc.set_threshold(100_000, 50, 100)  # Imports and results make many objects and few cycles.
     try:
         cli.main(arguments, prog_name="cohspark")

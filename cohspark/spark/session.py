@@ -6,13 +6,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cohspark.errors import BuildError
-from cohspark.machine import cores
+from cohspark.machine import KEEP_FREED_MEMORY, cores
 from cohspark.spark.engine import SparkEngine
 from cohspark.spark.progress import Progress
 
@@ -26,6 +27,7 @@ _PROPERTIES = {
     "spark.shuffle.compress": "false",
     "spark.sql.execution.arrow.maxRecordsPerBatch": "8",
     "spark.buffer.size": "1048576",
+    **{f"spark.executorEnv.{name}": value for name, value in KEEP_FREED_MEMORY.items()},
 }
 _LOCAL_PROPERTIES = {
     "spark.ui.enabled": "false",
@@ -35,10 +37,9 @@ _LOCAL_PROPERTIES = {
     "spark.sql.codegen.wholeStage": "false",
     "spark.sql.codegen.factoryMode": "CODEGEN_ONLY",
     "spark.sql.artifact.isolation.enabled": "false",
-    "spark.python.unix.domain.socket.enabled": "true",
-    "spark.python.unix.domain.socket.dir": "/tmp",
 }
-_SHORT_LIVED_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
+_LONGEST_SOCKET_FOLDER = 60
+_SHORT_LIVED_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 _SILENT_LOG = "status = off\nrootLogger.level = off\n"
 _LAUNCHER = """#!/bin/sh
 for argument do
@@ -67,9 +68,11 @@ def spark_session(master: str | None = None, properties: Mapping[str, str] | Non
         elif master and master.startswith("sc://"):
             session = SparkSession.builder.remote(master).getOrCreate()
         else:
-            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="cohspark-")))
+            scratch = Path(
+                stack.enter_context(tempfile.TemporaryDirectory(prefix="cohspark-", ignore_cleanup_errors=True))
+            )
             session = _start(master or f"local[{cores()}]", properties or {}, scratch, stack)
-        stack.callback(session.stop)
+        stack.callback(_stop, session)
         yield session
 
 
@@ -84,6 +87,15 @@ def spark_engine(
         yield SparkEngine(session)
 
 
+def _stop(session: "SparkSession") -> None:
+    """PySpark waits a second or more for its accumulator server, which is unused here, to notice; that can go on alone."""
+    context = getattr(session, "__dict__", {}).get("_sc")
+    if server := getattr(context, "_accumulatorServer", None):
+        context._accumulatorServer = None  # type: ignore[union-attr]
+        threading.Thread(target=server.shutdown, daemon=True).start()
+    session.stop()
+
+
 def _start(master: str, properties: Mapping[str, str], scratch: Path, stack: ExitStack) -> "SparkSession":
     from pyspark.sql import SparkSession
 
@@ -94,8 +106,14 @@ def _start(master: str, properties: Mapping[str, str], scratch: Path, stack: Exi
         java_options.append(f"-Dlog4j2.configurationFile={(scratch / 'log4j2.properties').as_uri()}")
     if master.startswith("local"):
         settings |= _LOCAL_PROPERTIES | {"spark.driver.memory": f"{1024 + 256 * cores()}m"}
+        if len(str(scratch)) < _LONGEST_SOCKET_FOLDER:
+            settings |= {
+                "spark.python.unix.domain.socket.enabled": "true",
+                "spark.python.unix.domain.socket.dir": str(scratch),
+            }
         java_options.append(_SHORT_LIVED_JVM)
         environment |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable, "PYTHONWARNINGS": "ignore"}
+    environment |= KEEP_FREED_MEMORY
     settings["spark.driver.extraJavaOptions"] = " ".join(java_options)
     builder = SparkSession.builder.master(master).config(map={**settings, **properties})
     stack.callback(_set_environment, {name: os.environ.get(name) for name in environment})

@@ -5,11 +5,12 @@ as with three ids from a vocabulary over 2^21, take several passes, least signif
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from cohspark.arrays import Array, bounds_of, frozen, group_sums, owners
+from cohspark.arrays import Array, frozen, group_sums, owners
 from cohspark.compiled import kernel
 from cohspark.store.tables import Columns
 
@@ -89,8 +90,47 @@ def sort_order(keys: Sequence[Array]) -> Array:
     return np.arange(size) if order is None else order
 
 
+def sort_rows(rows: Columns, key: str) -> Columns:
+    """A stable counting sort by one column of ids."""
+    return _placed(rows, _destinations(rows[key])[0])
+
+
+def _destinations(values: Array) -> tuple[Array, Array]:
+    """Where a stable sort puts each row, and where each value's rows end."""
+    cursors, places = np.zeros(int(values.max(initial=0)) + 2, np.int64), np.empty(len(values), np.uint32)
+    _count_and_place(frozen(values), cursors, places)
+    return places, cursors[:-1]
+
+
+def _placed(rows: Columns, places: Array) -> Columns:
+    moved = {name: np.empty_like(column) for name, column in rows.items()}
+    for name, column in rows.items():
+        _scatter(frozen(column).view(f"u{column.itemsize}"), places, moved[name].view(f"u{column.itemsize}"))
+    return moved
+
+
+@kernel
+def _count_and_place(values: Array, cursors: Array, places: Array) -> None:
+    for value in values:
+        cursors[np.uint64(value + 1)] += 1
+    for slot in range(1, len(cursors)):
+        cursors[slot] += cursors[slot - 1]
+    for row in range(len(values)):
+        slot = np.uint64(values[row])
+        places[row] = cursors[slot]
+        cursors[slot] += 1
+
+
+@kernel
+def _scatter(values: Array, places: Array, moved: Array) -> None:
+    for row in range(len(values)):
+        moved[places[row]] = values[row]
+
+
 def take(rows: Columns, indices: Array | slice) -> Columns:
-    return {name: column[indices] for name, column in rows.items()}
+    if isinstance(indices, slice) or indices.dtype == np.bool_:
+        return {name: column[indices] for name, column in rows.items()}
+    return {name: column.take(indices, mode="clip") for name, column in rows.items()}
 
 
 def concatenate(parts: Sequence[Columns]) -> Columns:
@@ -149,11 +189,14 @@ def merge_rows(parts: Iterable[Columns], keys: Sequence[str]) -> Columns:
 
 def split_rows(rows: Columns, buckets: Array, *, ordered: bool = False) -> Iterator[tuple[int, Columns]]:
     """The rows of each bucket that has any, in their present order. `ordered` says that the buckets never fall."""
-    bounds = bounds_of(np.bincount(buckets))
-    order = None if ordered else sort_order([buckets])
-    for bucket in np.flatnonzero(np.diff(bounds)).tolist():
-        span = slice(bounds[bucket], bounds[bucket + 1])
-        yield bucket, take(rows, span if order is None else order[span])
+    if ordered:
+        ends = np.searchsorted(buckets, np.arange(buckets.max(initial=0) + 1, dtype=buckets.dtype), "right")
+    else:
+        places, ends = _destinations(buckets)
+        rows = _placed(rows, places)
+    for bucket, (start, end) in enumerate(pairwise([0, *ends.tolist()])):
+        if start < end:
+            yield bucket, take(rows, slice(start, end))
 
 
 class Groups(NamedTuple):

@@ -13,6 +13,7 @@ from cohspark.files import Location
 
 Columns: TypeAlias = dict[str, Array]
 _ROW_GROUP = 1 << 21
+_INCOMPRESSIBLE = ("w3", "b", "log10_prob")
 
 
 class FileEntry(TypedDict):
@@ -54,6 +55,8 @@ def required(**types: pa.DataType) -> pa.Schema:
 def encode(table: pa.Table, *, lasting: bool = False) -> pa.Buffer:
     """Parquet bytes. A lasting file is also compressed, and has the statistics that let SQL engines skip parts."""
     integers = [field.name for field in table.schema if pa.types.is_integer(field.type)]
+    compressed = [name for name in table.column_names if lasting and name not in _INCOMPRESSIBLE]
+    compressed = [f"{name}.list.element" if name == "vector" else name for name in compressed]
     sink = pa.BufferOutputStream()
     pq.write_table(
         table,
@@ -61,8 +64,8 @@ def encode(table: pa.Table, *, lasting: bool = False) -> pa.Buffer:
         row_group_size=_ROW_GROUP,
         use_dictionary=False,
         column_encoding=dict.fromkeys(integers, "DELTA_BINARY_PACKED"),
-        compression="zstd" if lasting else "none",
-        compression_level=1 if lasting else None,
+        compression=dict.fromkeys(compressed, "zstd"),
+        compression_level=dict.fromkeys(compressed, 1),
         write_statistics=table.column_names[:1] if lasting else False,
         write_batch_size=1 << 14,
         max_rows_per_page=1 << 17,

@@ -17,6 +17,7 @@ _APOSTROPHES = "'’ʼ‘´`＇"
 _INVISIBLE = "\u00ad\u200c\u200d\u2060\ufeff"
 _LISTED = {
     APOSTROPHE: _APOSTROPHES,
+    LOWER: "\u0345",  # The iota subscript is a mark, but folds to a letter.
     MARK: _INVISIBLE,
     NEWLINE: "\n\r\x0b\x0c\x85\u2028\u2029",
     SPACE: "\u200b",
@@ -104,7 +105,7 @@ class _Folds(dict[int, str]):
         else:
             plain = unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", character).casefold())
             kind, kinds = classify(character), [classify(part) for part in plain]
-            opens = kinds[0] < MARK if kind < MARK else kinds[0] == kind or character == "\u0345"
+            opens = kinds[0] < MARK if kind < MARK else kinds[0] == kind
             if not opens or any(later > MARK for later in kinds[1:]):
                 plain = character
         self[point] = plain

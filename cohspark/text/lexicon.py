@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 MISSING = -1
+_RECENT_BITS = 14
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Lexicon:
     @cached_property
     def words(self) -> list[str]:
         text, bounds = self.data.tobytes(), self.bounds.tolist()
-        return [text[start:end].decode() for start, end in zip(bounds, bounds[1:], strict=False)]  # noqa: RUF007
+        return [text[start:end].decode() for start, end in pairwise(bounds)]
 
     @cached_property
     def hashes(self) -> Array:
@@ -100,7 +102,9 @@ def intern(data: Array, starts: Array, ends: Array) -> tuple[Lexicon, Array]:
     starts, ends = starts.astype(np.int32, copy=False), ends.astype(np.int32, copy=False)
     numbers, hashes = np.empty(len(starts), np.int32), np.empty(len(starts), np.uint64)
     text, bounds = np.empty(len(data), np.uint8), np.zeros(len(starts) + 1, np.int64)
-    count = _intern(frozen(data), starts, ends, numbers, text, bounds, hashes)
+    count = _intern(
+        frozen(data), starts, ends, numbers, _Table(text, bounds, hashes, np.zeros((1 << _RECENT_BITS, 2), np.uint64))
+    )
     return Lexicon(text[: bounds[count]].copy(), bounds[: count + 1].copy()), numbers
 
 
@@ -164,29 +168,54 @@ def _find_all(data: Array, bounds: Array, slots: Array, text: Array, spans: Arra
 
 
 @inlined
+def _packed(text: Array, start: int, end: int) -> np.uint64:
+    """A word of up to seven bytes with its length, as one number; 0 for a longer word."""
+    if end - start > 7 or start + 8 > len(text):
+        return np.uint64(0)
+    value, bits = np.uint64(0), np.uint64(8 * (end - start))
+    for offset in range(8):
+        value |= np.uint64(text[np.uint64(start) + np.uint64(offset)]) << np.uint64(8 * offset)
+    return value & ((np.uint64(1) << bits) - np.uint64(1)) | np.uint64(1) << bits
+
+
+class _Table(NamedTuple):
+    """A lexicon that is being filled."""
+
+    data: Array
+    bounds: Array
+    hashes: Array
+    recent: Array
+    """Short words as `_packed` gives them, each beside its number, which spares most tokens the hash table."""
+
+
+@inlined
 def _intern_until_full(
-    text: Array, starts: Array, ends: Array, numbers: Array, data: Array, bounds: Array, hashes: Array, slots: Array,
-    span: int, count: int,
-) -> tuple[int, int]:  # fmt: skip
+    text: Array, starts: Array, ends: Array, numbers: Array, table: _Table, slots: Array, span: int, count: int
+) -> tuple[int, int]:
+    data, bounds, hashes, recent = table
     while span < len(starts) and 3 * count < len(slots):
         start, end = starts[span], ends[span]
-        hashed = _hash(text, start, end)
-        slot = _probe(data, bounds, slots, text, start, end, hashed)
-        if slots[slot] == MISSING:
-            for offset in range(end - start):
-                data[bounds[count] + offset] = text[start + offset]
-            slots[slot], hashes[count], bounds[count + 1] = count, hashed, bounds[count] + end - start
-            count += 1
-        numbers[span] = slots[slot]
+        packed = _packed(text, start, end)
+        place = packed * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - _RECENT_BITS)
+        if not packed or recent[place, 0] != packed:
+            hashed = _hash(text, start, end)
+            slot = _probe(data, bounds, slots, text, start, end, hashed)
+            if slots[slot] == MISSING:
+                for offset in range(end - start):
+                    data[bounds[count] + offset] = text[start + offset]
+                slots[slot], hashes[count], bounds[count + 1] = count, hashed, bounds[count] + end - start
+                count += 1
+            recent[place, 0], recent[place, 1] = packed, slots[slot]
+        numbers[span] = recent[place, 1]
         span += 1
     return span, count
 
 
 @kernel
-def _intern(text: Array, starts: Array, ends: Array, numbers: Array, data: Array, bounds: Array, hashes: Array) -> int:
+def _intern(text: Array, starts: Array, ends: Array, numbers: Array, table: _Table) -> int:
     span, count, size = np.int64(0), np.int64(0), 1024
     while span < len(starts):
-        slots = _fill_slots(hashes, count, size)  # type: ignore[arg-type]
-        span, count = _intern_until_full(text, starts, ends, numbers, data, bounds, hashes, slots, span, count)  # type: ignore[arg-type, assignment]
+        slots = _fill_slots(table.hashes, count, size)  # type: ignore[arg-type]
+        span, count = _intern_until_full(text, starts, ends, numbers, table, slots, span, count)  # type: ignore[arg-type, assignment]
         size *= 4
     return count  # type: ignore[return-value]

@@ -132,7 +132,11 @@ def _fit_ranking(
     better, worse = (given[0::2], given[1::2]) if preferences else (source[shuffled], shuffled)
     if not len(better):
         raise InputError("no document has two sentences to reorder; give longer documents")
-    model = replace(model, weights=fit_ranking(table, better, worse, cost=min(1.0, 30 / len(better))))
+    # Closer neighbours can never count against a text, or a model of short passages could prefer a long text's shuffles.
+    signs = {name: 1 for name in table if name.startswith(("terms_", "vectors_", "centred_", "graph"))} | {
+        "term_distance": -1
+    }
+    model = replace(model, weights=fit_ranking(table, better, worse, cost=min(1.0, 30 / len(better)), signs=signs))
     values = model.values(table)
     chance = (np.bincount(source[shuffled], values[shuffled], len(source)) / count)[source]
     columns = evidence(values, chance, np.maximum(lengths, 2))

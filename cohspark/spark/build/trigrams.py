@@ -146,8 +146,9 @@ def _finish(selection: Selection, order: Order, bucket: int, parts: Iterator[pa.
     trigrams, bigrams = [kneser_ney.NO_TRIGRAMS], [kneser_ney.NO_BIGRAMS]
     for part in map(tables.as_columns, parts):
         (trigrams if "w3" in part else bigrams).append(part)
-    # Each part holds one range of last words, so this order leaves every context's trigrams in order of `w3`.
+    # The parts are in order within, and each comes from its own range of last two words.
     trigrams[1:] = sorted(trigrams[1:], key=lambda part: (part["w2"][0], part["w3"][0]))
+    bigrams[1:] = sorted(bigrams[1:], key=lambda part: (part["w1"][0], part["w2"][0]))
     joined = concatenate(trigrams), concatenate(bigrams)
     trigrams.clear()
     finished = kneser_ney.finish(*joined, selection.vocabulary.end, order)

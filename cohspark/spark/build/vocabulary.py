@@ -22,7 +22,7 @@ from cohspark.store.retention import WORK
 from cohspark.store.tables import FileEntry
 from cohspark.text.word_lists import read_word_list
 
-_GROUPS_PER_BUCKET = 8
+_GROUPS_PER_BUCKET = 4
 
 
 @dataclass(frozen=True)

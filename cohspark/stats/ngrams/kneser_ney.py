@@ -12,8 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from cohspark.arrays import Array, group_sums
-from cohspark.stats.rows import run_bounds, sort_order, sum_rows, take
+from cohspark.arrays import Array, bounds_of, group_sums, owners
+from cohspark.compiled import kernel
+from cohspark.stats.rows import run_bounds, sort_rows, sum_rows, take
 from cohspark.store.tables import Columns, required
 
 _ID, _COUNT, _LOG = pa.int32(), pa.int64(), pa.float32()
@@ -113,34 +114,35 @@ def interpolate_bigrams(bigrams: Columns, trigrams: Columns, words: Columns, ord
     kept = bigrams["count"] >= order.min_count
     own = kept * (adjusted - order.discount(adjusted)) / words["followers"][w1]
     prob = (own + words["backoff"][w1] * words["prob"][w2]).astype(np.float32)
-    return {
-        "w1": trigrams["w1"],
-        "w2": np.repeat(w1, bigrams["extensions"]),
-        "w3": np.repeat(w2, bigrams["extensions"]),
-        "count": trigrams["count"],
-        "lower": np.repeat(prob, bigrams["extensions"]),
-    }, take({"w1": w1, "w2": w2, "count": bigrams["count"], "adjusted_count": adjusted, "prob": prob}, kept)
+    suffixes = {"w2": w1, "w3": w2, "lower": prob}
+    rows = {"w1": w1, "w2": w2, "count": bigrams["count"], "adjusted_count": adjusted, "prob": prob}
+    return trigrams | take(suffixes, owners(bounds_of(bigrams["extensions"]))), rows if kept.all() else take(rows, kept)
 
 
 def finish(trigrams: Columns, bigrams: Columns, end: int, order: Order) -> tuple[Columns, Columns]:
-    """The bigram and trigram tables for a range of contexts. Within a context, trigrams come in order of `w3`."""
-    trigrams = take(trigrams, sort_order([trigrams["w1"], trigrams["w2"]]))
-    bigrams = take(bigrams, sort_order([bigrams["w1"], bigrams["w2"]]))
-    counts, bounds = trigrams["count"], run_bounds(trigrams["w1"], trigrams["w2"])
-    kept_mass = counts - order.discount(counts)
-    if order.min_count > 1:
-        kept_mass *= counts >= order.min_count
-    totals = group_sums(counts, bounds)
-    backoff = 1 - group_sums(kept_mass, bounds) / totals
-    lengths = np.diff(bounds)
-    prob = kept_mass / np.repeat(totals, lengths) + np.repeat(backoff, lengths) * trigrams.pop("lower")
-    trigrams |= {"log10_prob": _log10(prob), "log10_backoff": np.zeros(len(prob), np.float32)}
+    """The bigram and trigram tables for a range of contexts. Rows come in order of their last two words."""
+    trigrams = sort_rows(trigrams, "w1")
+    counts, prob, bounds = trigrams["count"], trigrams.pop("lower"), run_bounds(trigrams["w1"], trigrams["w2"])
+    backoff, totals = np.empty(len(bounds) - 1, np.float32), np.empty(len(bounds) - 1, np.int64)
+    _interpolate(counts, bounds, np.array([0, *order.discounts]), order.min_count, prob, backoff, totals)
+    trigrams |= {"log10_prob": np.log10(prob, out=prob), "log10_backoff": np.zeros(len(prob), np.float32)}
     # A context's total is its raw count as a bigram, so the unpruned contexts are the bigrams that do not end in </s>.
-    bigram_backoff = np.ones(len(bigrams["w1"]))
+    bigram_backoff = np.ones(len(bigrams["w1"]), np.float32)
     bigram_backoff[bigrams["w2"] != end] = backoff[totals >= bigrams["count"].min(initial=2**62)]
-    bigrams |= {"log10_prob": _log10(bigrams.pop("prob")), "log10_backoff": _log10(bigram_backoff)}
+    bigrams |= {"log10_prob": np.log10(bigrams.pop("prob")), "log10_backoff": np.log10(bigram_backoff)}
     return bigrams, take(trigrams, counts >= order.min_count) if order.min_count > 1 else trigrams
 
 
-def _log10(values: Array) -> Array:
-    return np.log10(values, dtype=np.float64).astype(np.float32)
+@kernel
+def _interpolate(
+    counts: Array, bounds: Array, discounts: Array, min_count: int, prob: Array, backoff: Array, totals: Array
+) -> None:
+    """Turn each trigram's lower-order probability into its own, and give each context its back-off and total."""
+    for context in range(len(totals)):
+        total, freed, start, end = 0, 0.0, np.uint64(bounds[context]), np.uint64(bounds[context + 1])
+        for row in range(start, end):
+            total += counts[row]
+            freed += discounts[np.uint64(min(counts[row], 3))] if counts[row] >= min_count else counts[row]
+        for row in range(start, end):
+            prob[row] = (counts[row] - discounts[np.uint64(min(counts[row], 3))] + freed * prob[row]) / total
+        backoff[context], totals[context] = freed / total, total
