@@ -24,6 +24,11 @@ def _connect(root: str) -> pa.fs.FileSystem:
     if not root:
         return pa.fs.LocalFileSystem()
     try:
+        region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
+        endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
+        if root.startswith("s3:") and endpoint:
+            # From a bare URI, Arrow would ask Amazon for the bucket's region even where the store is another.
+            return pa.fs.S3FileSystem(endpoint_override=endpoint, region=region or "us-east-1")
         return pa.fs.FileSystem.from_uri(root)[0]
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"cannot open {root}: {error}; check the address and the credentials") from error

@@ -23,7 +23,7 @@ from cohspark.text.tokens import tokenize
 
 _TABLE = ["+++", "++-", "+-+", "-++", "+--", "-+-", "--+", "---"]
 """The switches for coreference, syntax and salience, in the lecture's order."""
-_COST = 0.1
+_COST = 0.3
 """Chosen by cross-validation within the training splits of Earthquakes and Accidents."""
 
 

@@ -6,7 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cohspark.arrays import Array
+from cohspark.arrays import Array, bounds_of
+from cohspark.compiled import kernel
+
+_KEY_BITS = 53
 
 
 def sigmoid(log_odds: Array | float) -> Array:
@@ -22,7 +25,9 @@ class Occurrences(NamedTuple):
     @classmethod
     def of(cls, kinds: Sequence[tuple[Array, Array]]) -> "Occurrences":
         """From the rows and the values of several kinds of feature. Equal values of different kinds differ in key."""
-        keys = [combine(np.uint64(kind + 1), values) >> np.uint64(11) for kind, (_, values) in enumerate(kinds)]
+        keys = [
+            combine(np.uint64(kind + 1), values) >> np.uint64(64 - _KEY_BITS) for kind, (_, values) in enumerate(kinds)
+        ]
         return cls(np.concatenate([rows for rows, _ in kinds]), np.concatenate(keys).astype(np.int64))
 
 
@@ -69,5 +74,16 @@ class SparseLinear:
 
 
 def _locate(keys: Array, wanted: Array) -> tuple[Array, Array]:
-    columns = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-    return columns, keys[columns] == wanted
+    """Each wanted key's place, and whether it is there. Keys are hashes, so their top bits say nearly where."""
+    shift, columns = _KEY_BITS - len(keys).bit_length(), np.empty(len(wanted), np.int64)
+    _scan(keys, bounds_of(np.bincount(keys >> shift, minlength=1 << (_KEY_BITS - shift))), shift, wanted, columns)
+    return columns, keys.take(columns) == wanted
+
+
+@kernel
+def _scan(keys: Array, starts: Array, shift: int, wanted: Array, columns: Array) -> None:
+    for row in range(len(wanted)):
+        column = min(starts[wanted[row] >> shift], len(keys) - 1)
+        while column < len(keys) - 1 and keys[column] < wanted[row]:
+            column += 1
+        columns[row] = column

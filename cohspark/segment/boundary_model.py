@@ -28,20 +28,23 @@ class BoundaryModel:
     cues: SparseLinear
     """The log odds that a sentence opens a paragraph or, from a user's labels, a segment."""
     granularity: Granularity = Granularity()  # noqa: RUF009
+    blend: float = 0.0
+    """The share of the log odds that comes from the built-in model, which was trained on other text."""
     is_default: bool = True
     """False where the built-in model did better on this corpus's own held-out text."""
 
     def log_odds(self, batch: Batch) -> Array:
-        """For each gap. A heading opens a segment rather than ends one, which training text cannot always show."""
         cue = self.cues.predict(features.cue_words(batch), len(batch.lengths))
         odds = self.trees.predict(
             features.describe(batch, self.method) | cue_columns(cue, batch.tokens.document_bounds)
         )
-        headings = is_heading(batch.tokens)
-        return np.where(np.roll(headings, 1), -12, np.where(headings, np.maximum(odds, -1) + _HEADING_LOG_ODDS, odds))
+        return (1 - self.blend) * odds + self.blend * built_in().log_odds(batch) if self.blend else odds
 
     def propose(self, batch: Batch, count: int | None) -> Proposal:
-        return choose(batch, self.method, self.log_odds(batch), count, self.granularity)
+        """A heading opens a segment rather than ends one, which training text cannot always show."""
+        odds, headings = self.log_odds(batch), is_heading(batch.tokens)
+        odds = np.where(np.roll(headings, 1), -12, np.where(headings, np.maximum(odds, -1) + _HEADING_LOG_ODDS, odds))
+        return choose(batch, self.method, odds, count, self.granularity)
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"trees": self.trees.to_json(), "cues": self.cues.to_json()}
@@ -49,7 +52,9 @@ class BoundaryModel:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "BoundaryModel":
         trees, cues = Trees.from_json(stored["trees"]), SparseLinear.from_json(stored["cues"])
-        return cls(stored["method"], trees, cues, Granularity(*stored["granularity"]), stored["is_default"])
+        return cls(
+            stored["method"], trees, cues, Granularity(*stored["granularity"]), stored["blend"], stored["is_default"]
+        )
 
 
 @cache

@@ -23,19 +23,21 @@ from cohspark.stats.batch import Batch
 class Granularity(NamedTuple):
     """A document of n words usually has `factor * n ** power` segments."""
 
-    factor: float = 0.41
-    power: float = 0.3
+    factor: float = 0.25
+    power: float = 0.37
     trust: float = 0.3
     """The weight of the model's own count beside that."""
 
 
 _UNITS_PER_SEGMENT = 10
-_NATURAL_WORDS = 300
+_NATURAL_WORDS = 550
 """The segment length at which the gap model and the segment scores count in full."""
 _SHARPEN, _EXACTNESS = 1.2, 0.4
 _BAG_WEIGHT = {"lexical": 0.15, "learned": 0.07, "beeferman": 0.0}
 _DRIFT_WEIGHT = 1.5
-_AT_LEAST = 0.62
+_SHORT_WORDS, _LONG_WORDS, _CAUTION = 1200, 2800, 0.5
+"""A cut in a short text must gain this much, as such a text often has one topic. In a long one, any gain will do."""
+_AT_LEAST = 0.45
 """The share of the expected segments that is made even where the evidence is diffuse."""
 
 
@@ -51,8 +53,9 @@ def choose(batch: Batch, method: str, log_odds: Array, count: int | None, granul
     chances = _at_scale(batch, method, log_odds, expected, words / (expected + 1))
     widths = np.maximum(1, np.round(np.diff(bounds) / (expected + 1) / 2)).astype(np.int64)
     fewest = np.full(len(words), count - 1) if count else np.round(_AT_LEAST * (expected + 1) - 1).astype(np.int64)
+    needed = np.interp(words, (_SHORT_WORDS, _LONG_WORDS), (_CAUTION, 0))
     chosen, scratch = np.zeros(len(chances), np.bool_), np.zeros((4, len(chances)))
-    _place(chances, bounds, widths, fewest, fewest if count else np.diff(bounds), scratch, chosen)
+    _place(chances, bounds, widths, fewest, fewest if count else np.diff(bounds), needed, scratch, chosen)
     return Proposal(chosen, np.minimum(chances + chosen * (np.roll(chances, 1) + np.roll(chances, -1)), 1))
 
 
@@ -102,7 +105,14 @@ def _crowd(crowding: Array, cut: int, width: int) -> None:
 
 @kernel
 def _place(
-    chances: Array, bounds: Array, widths: Array, fewest: Array, most: Array, scratch: Array, chosen: Array
+    chances: Array,
+    bounds: Array,
+    widths: Array,
+    fewest: Array,
+    most: Array,
+    needed: Array,
+    scratch: Array,
+    chosen: Array,
 ) -> None:
     for document in range(len(widths)):
         first, end, width = bounds[document], bounds[document + 1], widths[document]
@@ -119,7 +129,7 @@ def _place(
             best = 0
             for gap in range(len(local)):
                 best = gap if values[gap] > values[best] else best
-            if values[best] < 0 and made >= fewest[document]:
+            if values[best] < needed[document] and made >= fewest[document]:
                 break
             chosen[first + best] = True
             probes[max(0, best - width) : best] = 0

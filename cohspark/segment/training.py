@@ -1,6 +1,7 @@
 """Fitting the boundary models: without labels on held-out text, or on a user's labelled segments."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -22,6 +23,7 @@ _KEPT_SHARE, _PLAIN_GAPS = 0.2, 50_000
 _REUSE = 3.3
 """The glued text is this many times as long as the text that it is cut from."""
 _FEWEST_BOUNDARIES = 20
+_BLEND = 0.4
 
 
 def fit_unlabelled(
@@ -35,10 +37,8 @@ def fit_unlabelled(
     cues = fit_cues([(Batch(tokens), tokens.opens_paragraph) for tokens in texts])
     batches = labelled_batches(list(training_documents(sources, max(100_000, int(_REUSE * words)))), statistics)
     rounds = int(np.clip(words / 5000, 60, 200))
-    return [
-        BoundaryModel(method, fit_trees(batches, method, [cues], rounds // (2 if method == "beeferman" else 1)), cues)
-        for method in methods
-    ]
+    trees = {method: fit_trees(batches, method, [cues], rounds // (1 + (method == "beeferman"))) for method in methods}
+    return [BoundaryModel(method, trees[method], cues, blend=_BLEND * (method == "learned")) for method in methods]
 
 
 def fit_labelled(labelled: Sequence[Labelled], statistics: Statistics | None) -> BoundaryModel:
@@ -49,7 +49,7 @@ def fit_labelled(labelled: Sequence[Labelled], statistics: Statistics | None) ->
             f"the documents have {cuts} boundaries; training needs {_FEWEST_BOUNDARIES}, and gaps that are none"
         )
     method = "learned" if statistics and statistics.has("vectors") else "lexical"
-    batches = labelled_batches(labelled, statistics)
+    batches = [_with_some_paragraphs(*pair) for pair in labelled_batches(labelled, statistics)]
     trees = fit_trees(batches, method, [fit_cues(batches, fold) for fold in (0, 1)], int(np.clip(cuts / 10, 50, 300)))
     words = np.concatenate([np.diff(batch.tokens.token_bounds) for batch, _ in batches]) + 1.0
     segments, usual = np.array([len(item.masses) for item in labelled]), Granularity()
@@ -58,6 +58,12 @@ def fit_labelled(labelled: Sequence[Labelled], statistics: Statistics | None) ->
     power = float(np.clip((lengths @ counts + 5 * usual.power) / (lengths @ lengths + 5), 0, 1))
     granularity = Granularity(float(segments.sum() / (words**power).sum()), power, 0.6)
     return BoundaryModel(method, trees, fit_cues(batches), granularity)
+
+
+def _with_some_paragraphs(batch: Batch, labels: Array) -> tuple[Batch, Array]:
+    """Two documents in three lose their paragraphs, or the model would be lost in a text that has none."""
+    kept = (batch.documents % 3 == 0) | ~curves.inner_gaps(batch.tokens.document_bounds)
+    return Batch(replace(batch.tokens, opens_paragraph=batch.tokens.opens_paragraph & kept), batch.statistics), labels
 
 
 def fit_cues(batches: Sequence[tuple[Batch, Array]], fold: int | None = None) -> SparseLinear:

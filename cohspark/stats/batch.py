@@ -10,7 +10,7 @@ import numpy as np
 from cohspark.arrays import Array, owners
 from cohspark.errors import StatisticsError
 from cohspark.stats.reading import Reading
-from cohspark.text.terms import Terms, folded_words, is_function_word
+from cohspark.text.terms import Terms, is_function_word, stem_numbers
 from cohspark.text.tokens import Tokens
 
 if TYPE_CHECKING:
@@ -40,7 +40,11 @@ class Batch:
 
     @cached_property
     def terms(self) -> Terms:
-        return Terms.of(self.tokens)
+        return Terms.of(self.tokens, self.stems)
+
+    @cached_property
+    def stems(self) -> Array:
+        return stem_numbers(self.tokens.folded[0])
 
     @cached_property
     def lengths(self) -> Array:
@@ -55,12 +59,12 @@ class Batch:
     @cached_property
     def word_hashes(self) -> Array:
         """The hash of each token's folded word, by which learned models know it whatever the vocabulary."""
-        lexicon, words = folded_words(self.tokens)
+        lexicon, words = self.tokens.folded
         return lexicon.hashes.take(words)
 
     @cached_property
     def is_function(self) -> Array:
-        lexicon, words = folded_words(self.tokens)
+        lexicon, words = self.tokens.folded
         return is_function_word(lexicon).take(words)
 
     def word_at(self, place: int) -> Array:

@@ -21,14 +21,6 @@ def _function_lexicon() -> Lexicon:
     return Lexicon.of(sorted(function_words()))
 
 
-def folded_words(tokens: Tokens) -> tuple[Lexicon, Array]:
-    """The batch's folded lexicon and each token's number in it, also where the text is pretokenized."""
-    if tokens.lexicon is not tokens.forms:
-        return tokens.lexicon, tokens.words
-    lexicon, numbers = tokens.lexicon.folded()
-    return lexicon, numbers.take(tokens.words)
-
-
 def is_function_word(lexicon: Lexicon) -> Array:
     """For each folded word. A lone ASCII letter or digit counts as one."""
     first = lexicon.data[np.minimum(lexicon.bounds[:-1], len(lexicon.data) - 1)] if len(lexicon.data) else 0
@@ -62,11 +54,12 @@ class Terms:
     """The documents' bounds among the sentences."""
 
     @classmethod
-    def of(cls, tokens: Tokens) -> "Terms":
-        lexicon, words = folded_words(tokens)
+    def of(cls, tokens: Tokens, stems: Array) -> "Terms":
+        """`stems` are the `stem_numbers` of the folded lexicon."""
+        lexicon, words = tokens.folded
         positions = np.flatnonzero(~is_function_word(lexicon).take(words))
         numbers, bounds = (
-            stem_numbers(lexicon).take(words[positions]),
+            stems.take(words[positions]),
             np.searchsorted(positions, tokens.sentence_bounds),
         )
         term_bounds = np.zeros(len(tokens.document_bounds), np.int64)

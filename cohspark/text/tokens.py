@@ -58,6 +58,14 @@ class Tokens:
         return self.sentence_bounds[self.document_bounds]
 
     @cached_property
+    def folded(self) -> tuple[Lexicon, Array]:
+        """The folded lexicon and each token's number in it, also where the text is pretokenized."""
+        if self.lexicon is not self.forms:
+            return self.lexicon, self.words
+        lexicon, numbers = self.lexicon.folded()
+        return lexicon, numbers.take(self.words)
+
+    @cached_property
     def sentence_offsets(self) -> Array:
         """The character in its document at which each sentence begins. A document's first begins at 0."""
         positions, document_of = self.unit_starts.copy(), owners(self.document_bounds)

@@ -11,7 +11,6 @@ from cohspark.errors import SettingsError
 from cohspark.stats.batch import Batch
 from cohspark.text.gaps import HAS_COMMA
 from cohspark.text.lexicon import MISSING, Lexicon
-from cohspark.text.terms import folded_words, stem_numbers
 
 PARSERS = ("builtin", "spacy")
 SINGULAR, PLURAL, NAME, HE, SHE, IT, THEY, SPEAKER, SPEAKERS, HEARER = range(10)
@@ -51,7 +50,7 @@ def _listed(words: str) -> Lexicon:
 
 def is_among(batch: Batch, words: str) -> Array:
     """Whether each token is one of these words."""
-    lexicon, numbers = folded_words(batch.tokens)
+    lexicon, numbers = batch.tokens.folded
     return (_listed(words).find(lexicon) != MISSING).take(numbers)  # type: ignore[no-any-return]
 
 
@@ -83,8 +82,8 @@ def tag_with(batch: Batch, parser: str) -> tag.Tagging:
 
 def find_mentions(batch: Batch, tagging: tag.Tagging) -> Mentions:
     (tags, roles), tokens = tagging, batch.tokens
-    lexicon, words = folded_words(tokens)
-    stems, sentences = stem_numbers(lexicon), owners(tokens.sentence_bounds)
+    lexicon, words = tokens.folded
+    stems, sentences = batch.stems, owners(tokens.sentence_bounds)
     kinds = np.where(tags == tag.NAME, NAME, -1)
     ends_in_s = (
         lexicon.data.take(lexicon.bounds[1:] - 1, mode="clip") == ord("s")

@@ -17,7 +17,6 @@ from cohspark.compiled import kernel
 from cohspark.stats.batch import Batch
 from cohspark.text import characters, gaps
 from cohspark.text.lexicon import Lexicon
-from cohspark.text.terms import folded_words
 
 TAG_BITS, ROLE_BITS = 17, 17
 _PUNCTUATION = gaps.HAS_COMMA | gaps.HAS_PERIOD | gaps.HAS_OPENER | gaps.HAS_CLOSER | gaps.SPACE_AFTER
@@ -55,7 +54,7 @@ class Context:
     """Each token's word, shape and punctuation, and ways to look along its sentence."""
 
     def __init__(self, batch: Batch) -> None:
-        tokens, (self.lexicon, self.numbers) = batch.tokens, folded_words(batch.tokens)
+        tokens, (self.lexicon, self.numbers) = batch.tokens, batch.tokens.folded
         self.first = np.repeat(tokens.sentence_bounds[:-1], batch.lengths)
         self.end = np.repeat(tokens.sentence_bounds[1:], batch.lengths)
         self.words = batch.word_hashes.astype(np.uint32)

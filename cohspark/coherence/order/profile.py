@@ -12,7 +12,6 @@ from cohspark.models.linear import Occurrences, combine
 from cohspark.stats.batch import Batch
 from cohspark.stats.rows import Groups, sort_order, sum_rows
 from cohspark.text.gaps import ANY_STOP, HAS_CLOSER, HAS_OPENER, HAS_STOP
-from cohspark.text.terms import folded_words
 
 KEY_WORDS = 4
 
@@ -153,7 +152,7 @@ class Profile:
 
     def _years(self) -> Array:
         """The last year that each sentence names, or 0."""
-        lexicon, words = folded_words(self.batch.tokens)
+        lexicon, words = self.batch.tokens.folded
         values, four = np.zeros(len(lexicon), np.int64), np.flatnonzero(np.diff(lexicon.bounds) == 4)
         digits = lexicon.data[lexicon.bounds[four, None] + np.arange(4)].astype(np.int64) - 48
         values[four] = digits @ [1000, 100, 10, 1] * ((digits >= 0) & (digits <= 9)).all(axis=1)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cohspark.arrays import Array, bounds_of, group_sums, ranges
+from cohspark.arrays import Array, group_sums, ranges
 from cohspark.coherence.ranking import group_key
 from cohspark.coherence.rescoring.lists import NBest
 from cohspark.coherence.sentences import kernels
@@ -79,20 +79,15 @@ def _trigger_boosts(lists: Sequence[NBest], corpus: Corpus, scores: Array, stati
     boosts, first = np.zeros(len(scores)), 0
     if not statistics.has("triggers"):
         return boosts
-    table, window, size = (
-        statistics.trigger_table,
-        statistics.settings["triggers"]["window"],
-        len(statistics.vocabulary),
-    )
-    order, bounds = np.argsort(table.trigger, kind="stable"), bounds_of(np.bincount(table.trigger, minlength=size))
-    targets, weights, exponents = table.target[order], table.weight[order], np.zeros(size)
+    (bounds, targets, weights), window = statistics.trigger_table.by_trigger, statistics.settings["triggers"]["window"]
+    exponents = np.zeros(len(statistics.vocabulary))
     histories: dict[str, Array] = defaultdict(lambda: np.zeros(0, np.int32))
     for nbest in lists:
         edges, first = corpus.sentence_bounds[first : first + len(nbest.texts) + 1], first + len(nbest.texts)
         if nbest.document is None or not nbest.texts:
             continue
         key, own = group_key(nbest.document), slice(first - len(nbest.texts), first)
-        active = np.unique(histories[key])
+        active = np.unique(np.minimum(histories[key], len(bounds) - 2))
         rows = ranges(bounds[active], bounds[active + 1] - bounds[active])
         np.add.at(exponents, targets[rows], weights[rows])
         boosts[own] = group_sums(exponents[corpus.ids[edges[0] : edges[-1]]], edges - edges[0])

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from cohspark.arrays import Array
+from cohspark.arrays import Array, bounds_of
+from cohspark.stats.search import ABSENT, find_in_groups
 from cohspark.store.cache import cached_arrays
 from cohspark.store.tables import as_columns
 from cohspark.store.versions import Version
@@ -23,13 +24,15 @@ class TriggerTable:
     active: Array
 
     @cached_property
-    def _keys(self) -> Array:
-        return np.sort(np.append(self.trigger.astype(np.int64) << 32 | self.target, 2**62))
+    def by_trigger(self) -> tuple[Array, Array, Array]:
+        """The bounds of each word's pairs, with one empty group for all higher ids; their targets; their weights."""
+        order = np.lexsort((self.target, self.trigger))
+        return bounds_of(np.append(np.bincount(self.trigger), 0)), self.target[order], self.weight[order]
 
     def holds(self, triggers: Array, targets: Array) -> Array:
         """Whether each pair of ids is in the table."""
-        wanted = triggers.astype(np.int64) << 32 | targets
-        return self._keys[np.searchsorted(self._keys, wanted)] == wanted  # type: ignore[no-any-return]
+        bounds, sorted_targets, _ = self.by_trigger
+        return find_in_groups(sorted_targets, bounds, np.minimum(triggers, len(bounds) - 2), targets) != ABSENT  # type: ignore[no-any-return]
 
     @classmethod
     def load(cls, version: Version) -> "TriggerTable":
