@@ -154,7 +154,7 @@ class Benchmark:
                 auc([each.score for each in good], [each.score for each in bad]),
                 auc(*perplexities),
                 f"{np.median([each.score for each in bad]):.3f}",
-            ]  # type: ignore[type-var]
+            ]
 
         table(
             "Real articles against junk", ["junk", "AUC of score", "AUC of perplexity", "median score"], map(row, KINDS)
@@ -220,7 +220,8 @@ class Benchmark:
                 for side in sides
             )
             print(
-                f"order_coherence, {name}: wins {np.mean(np.greater(good, bad)):.3f}, AUC {auc(good, bad)}, medians {np.median(good):.2f} and {np.median(bad):.2f}"
+                f"order_coherence, {name}: wins {np.mean(np.greater(good, bad)):.3f}, AUC {auc(good, bad)},"
+                f" medians {np.median(good):.2f} and {np.median(bad):.2f}"
             )
         summaries = self.records("judged/summeval")
         scores, groups = self.scorer.score(summaries), [each.field("document") for each in summaries]
@@ -239,7 +240,8 @@ class Benchmark:
             ours.first << 32 | ours.head, theirs.first << 32 | theirs.head, return_indices=True
         )
         print(
-            f"\nTagger against spaCy: F1 {2 * len(first) / (len(ours.head) + len(theirs.head)):.3f}, roles {np.mean(ours.role[first] == theirs.role[second]):.3f}"
+            f"\nTagger against spaCy: F1 {2 * len(first) / (len(ours.head) + len(theirs.head)):.3f},"
+            f" roles {np.mean(ours.role[first] == theirs.role[second]):.3f}"
         )
 
     def pruned(self) -> None:
@@ -266,7 +268,7 @@ class Benchmark:
         table("The whole model, and a budget of a quarter", columns, (list(row(each)) for each in (whole, small)))
 
     def planted(self) -> None:
-        """One document in a hundred is spoilt. Half of the spoilt ones, and as many good ones, are left out of the build."""
+        """One document in a hundred is spoilt. As many again, and some good ones, are left out of the build."""
         random, documents = (
             Random(0),
             [{"id": each.id, "text": each.text} for each in cohspark.read(self.data / "corpus")],
@@ -319,7 +321,8 @@ class Benchmark:
         for name in names:
             values = np.array([[getattr(each, name) for each in side] for side in (counted, unseen)], float)
             print(
-                f"The same good documents, median {name}: counted {np.nanmedian(values[0]):.3f}, unseen {np.nanmedian(values[1]):.3f}"
+                f"The same good documents, median {name}: counted {np.nanmedian(values[0]):.3f},"
+                f" unseen {np.nanmedian(values[1]):.3f}"
             )
 
 

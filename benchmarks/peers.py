@@ -9,7 +9,7 @@ from cohspark.text.word_lists import function_words
 def nltk_tiles(text: str) -> list[str]:
     from nltk.tokenize import TextTilingTokenizer
 
-    return TextTilingTokenizer(stopwords=sorted(function_words())).tokenize(text)  # type: ignore[no-any-return]
+    return TextTilingTokenizer(stopwords=sorted(function_words())).tokenize(text)
 
 
 def nltk_masses(sentences: Sequence[str]) -> list[int]:
@@ -46,4 +46,4 @@ def semantic_chunker() -> Callable[[str], list[str]]:
                 vectors += (states * mask[:, :, None]).sum(axis=1).tolist()
             return vectors
 
-    return SemanticChunker(MiniLM()).split_text  # type: ignore[no-any-return, arg-type]
+    return SemanticChunker(MiniLM()).split_text

@@ -11,6 +11,7 @@ import os
 import sys
 import tempfile
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ import cohspark
 from benchmarks import peers
 from benchmarks.figures import table
 from benchmarks.processes import COHSPARK, kenlm_build, timed, tokenized
+from cohspark.api import stream
 from cohspark.coherence.entities.mentions import tag_with
 from cohspark.segment.methods import METHODS
 from cohspark.text.documents import Document
@@ -116,7 +118,8 @@ class Benchmark:
             env=os.environ | {"COHSPARK_CACHE": str(self.scratch / "cold")},
         ).seconds
         print(
-            f"\nlmplz {theirs[0]:.1f} s + build_binary {theirs[1]:.1f} s; ours {ours:.1f} s + first load {load:.1f} s; {sum(theirs) / (ours + load):.2f}x"
+            f"\nlmplz {theirs[0]:.1f} s + build_binary {theirs[1]:.1f} s;"
+            f" ours {ours:.1f} s + first load {load:.1f} s; {sum(theirs) / (ours + load):.2f}x"
         )
         timed(COHSPARK, "build", text, "--out", self.scratch / "verbatim", "--only", "trigrams", "--pretokenized")
         model, statistics = kenlm.Model(str(self.scratch / "model.bin")), cohspark.Statistics(self.scratch / "trigrams")
@@ -130,7 +133,8 @@ class Benchmark:
                 self.rate(statistics.perplexity, self.unseen),
             )
         print(
-            f"Words a second on one core: kenlm on tokenized lines {speeds[0]:,.0f}; ours on raw text {speeds[1]:,.0f}; {speeds[1] / speeds[0]:.2f}x"
+            f"Words a second on one core: kenlm on tokenized lines {speeds[0]:,.0f};"
+            f" ours on raw text {speeds[1]:,.0f}; {speeds[1] / speeds[0]:.2f}x"
         )
 
     def methods(self) -> None:
@@ -143,7 +147,7 @@ class Benchmark:
         def tag(parser: str, texts: list[str]) -> object:
             return tag_with(scorer.batch(list(map(Document, texts))), parser)
 
-        def everything(texts: list[str]) -> object:
+        def everything(texts: str | list[str]) -> object:
             return scorer.segment(texts), scorer.score(texts)
 
         works: dict[str, tuple[Callable[[list[str]], object], list[str]]] = {
@@ -166,7 +170,7 @@ class Benchmark:
             },
             "`segment` and `score`": (everything, self.unseen),
             "the same, on counted documents": (everything, featured),
-            "the same, a call for each article": (lambda texts: [everything(text) for text in texts], self.unseen),  # type: ignore[arg-type]
+            "the same, a call for each article": (lambda texts: [everything(text) for text in texts], self.unseen),
         }
         with one_core():
             table(
@@ -264,14 +268,16 @@ class Benchmark:
             for number, inputs in enumerate(([self.scratch / "one.txt"], parts, [self.corpus]))
         )
         local = sum(
-            seconds(lambda work=work: sum(1 for _ in cohspark.api.stream(work, cohspark.read(parts))))
+            seconds(partial(deque, stream(work, cohspark.read(parts)), 0))
             for work in (scorer.segmenter(), scorer.judge())
-        )  # type: ignore[misc]
-        print(
-            f"\nscore-archive: start {start.seconds:.1f} s; two files {small.seconds:.1f} s, local scorer {local:.1f} s, {local / (small.seconds - start.seconds):.0%}"
         )
         print(
-            f"The whole corpus: {whole.seconds:.1f} s. Worker GB: {small.worker_gb:.2f} and {whole.worker_gb:.2f}; driver GB: {small.driver_gb:.2f} and {whole.driver_gb:.2f}"
+            f"\nscore-archive: start {start.seconds:.1f} s; two files {small.seconds:.1f} s,"
+            f" local scorer {local:.1f} s, {local / (small.seconds - start.seconds):.0%}"
+        )
+        print(
+            f"The whole corpus: {whole.seconds:.1f} s. Worker GB: {small.worker_gb:.2f} and {whole.worker_gb:.2f};"
+            f" driver GB: {small.driver_gb:.2f} and {whole.driver_gb:.2f}"
         )
 
 

@@ -80,9 +80,13 @@ class Scorer:
         return Batch(tokenize(documents, pretokenized=self.pretokenized), self._statistics)
 
     def segmenter(
-        self, method: str = "auto", segments: int | None = None, min_words: int | None = None, max_words: int | None = None,
+        self,
+        method: str = "auto",
+        segments: int | None = None,
+        min_words: int | None = None,
+        max_words: int | None = None,
         tiling: "TextTiling | None" = None,
-    ) -> "Segmenter":  # fmt: skip
+    ) -> "Segmenter":
         """A function from a list of documents to their segmentations, for `stream`."""
         from cohspark.segment.limits import Limits
         from cohspark.segment.segmenter import Segmenter
@@ -104,7 +108,7 @@ class Scorer:
         )
 
     @overload
-    def segment(self, texts: Text, **options: Any) -> "Segmentation": ...  # type: ignore[overload-overlap]
+    def segment(self, texts: Text, **options: Any) -> "Segmentation": ...
     @overload
     def segment(self, texts: Texts, **options: Any) -> list["Segmentation"]: ...
     def segment(self, texts: Text | Texts, **options: Any) -> Any:
@@ -112,7 +116,7 @@ class Scorer:
         return _one_or_all(self.segmenter(**options), texts)
 
     @overload
-    def score(self, texts: Text, **options: Any) -> "Score": ...  # type: ignore[overload-overlap]
+    def score(self, texts: Text, **options: Any) -> "Score": ...
     @overload
     def score(self, texts: Texts, **options: Any) -> list["Score"]: ...
     def score(self, texts: Text | Texts, **options: Any) -> Any:
@@ -120,7 +124,7 @@ class Scorer:
         return _one_or_all(self.judge(**options), texts)
 
     def rank(self, texts: Texts, *, group_by: str | None = None) -> list["Ranked"]:
-        """Each text's rank by `score`, among all or among the records with the same `group_by` field, in input order."""
+        """Each text's rank by `score`, among all or those with the same `group_by` field, in input order."""
         from cohspark.coherence.ranking import rank_scores
 
         judge = self.judge(["score"])
@@ -144,14 +148,14 @@ class Scorer:
         """Each text's lexical chains, longest first."""
         from cohspark.segment.chains import find_chains
 
-        return _one_or_all(lambda batch: find_chains(self.batch(batch), min_words), texts)  # type: ignore[no-any-return]
+        return _one_or_all(lambda batch: find_chains(self.batch(batch), min_words), texts)
 
     def grid(self, texts: Text | Texts, options: "GridOptions | None" = None) -> "EntityGrid | list[EntityGrid]":
         """Each text's entity grid, with its transition probabilities."""
         from cohspark.coherence.entities.grid import GridOptions
         from cohspark.coherence.entities.table import entity_grids
 
-        return _one_or_all(lambda batch: entity_grids(self.batch(batch), options or GridOptions(), self.parser), texts)  # type: ignore[no-any-return]
+        return _one_or_all(lambda batch: entity_grids(self.batch(batch), options or GridOptions(), self.parser), texts)
 
     def features(self, texts: Text | Texts) -> "pa.Table":
         """The coherence features of every sentence, a row each."""

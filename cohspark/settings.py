@@ -215,7 +215,7 @@ def _read_toml(file: Path) -> dict[str, Any]:
         sections = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise SettingsError(f"cannot read the settings in {file}: {error}; give a TOML file in UTF-8") from error
-    flat = {}
+    flat: dict[str, Any] = {}
     for section, values in sections.items():
         flat |= {f"{section}.{k}": v for k, v in values.items()} if isinstance(values, dict) else {section: values}
     return flat

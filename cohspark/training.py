@@ -77,7 +77,7 @@ def _label(value: Any, document: Document) -> bool:
 
 
 def train_order(scorer: Scorer, texts: Texts, out: Path) -> dict[str, Any]:
-    """From documents in their right order, or records of a `better` and a `worse` text. A `split` of `test` is left out."""
+    """From texts in their right order, or records of a `better` and a `worse` text, less any `split` of `test`."""
     from cohspark.coherence.order.training import fit_own
 
     records = [record for record in as_documents(texts) if record.field("split") != "test"]

@@ -15,10 +15,15 @@ def random_corpus(seed, documents=30, words=40):
     corpus = []
     for _ in range(documents):
         favourites = random.sample(names, min(3, words))
-        corpus.append([
-            [random.choice(favourites) if random.random() < 0.3 else random.choices(names, weights)[0] for _ in range(random.randint(1, 9))]
-            for _ in range(random.randint(1, 8))
-        ])  # fmt: skip
+        corpus.append(
+            [
+                [
+                    random.choice(favourites) if random.random() < 0.3 else random.choices(names, weights)[0]
+                    for _ in range(random.randint(1, 9))
+                ]
+                for _ in range(random.randint(1, 8))
+            ]
+        )
     return corpus
 
 

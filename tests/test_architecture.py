@@ -8,7 +8,8 @@ import pytest
 import cohspark
 
 LAYERS = [
-    "errors machine compiled", "arrays files settings parallel", "results", "text", "store", "stats", "models", "segment coherence",
+    "errors machine compiled lazy", "arrays files settings parallel", "results", "text", "store", "stats", "models",
+    "segment coherence",
     "api", "evaluate training", "report integrations spark", "cli", "__main__",
 ]  # fmt: skip
 HEAVY = ("pyspark", "nltk", "sklearn", "pandas", "matplotlib")
@@ -65,5 +66,6 @@ def test_scoring_needs_and_loads_no_heavy_library(stats, tmp_path, article, monk
 
 
 def test_help_loads_nothing_numeric():
-    code = "import sys; from cohspark.cli.main import cli; cli.main(['--help'], standalone_mode=False); assert 'numpy' not in sys.modules"
+    code = "import sys; from cohspark.cli.main import cli; cli.main(['--help'], standalone_mode=False)"
+    code += "; assert 'numpy' not in sys.modules"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0

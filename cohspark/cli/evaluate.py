@@ -37,9 +37,18 @@ def command() -> None:
 @options.seed_option
 @options.output_format()
 def segmentation(
-    source: options.Input, stats: str | None, methods: tuple[str, ...], count_given: bool, tolerance: int, agree: int | None,
-    glue: int | None, model: str | None, seed: int, form: str, **limits: Any,
-) -> None:  # fmt: skip
+    source: options.Input,
+    stats: str | None,
+    methods: tuple[str, ...],
+    count_given: bool,
+    tolerance: int,
+    agree: int | None,
+    glue: int | None,
+    model: str | None,
+    seed: int,
+    form: str,
+    **limits: Any,
+) -> None:
     """Pk, WindowDiff, precision, recall and F1 against `masses`, `paragraph_masses`, `judges` or headings."""
     from cohspark.evaluate.segmentation import evaluate_segmentation, glued_test, with_group_opinion
     from cohspark.segment.labelled import read_labels
@@ -74,9 +83,16 @@ def segmentation(
 @options.seed_option
 @options.output_format()
 def sentences(
-    source: options.Input, stats: str | None, max_sentences: int, sheet: Path | None, sheet_size: int, mark: Path | None,
-    key: Path | None, seed: int, form: str,
-) -> None:  # fmt: skip
+    source: options.Input,
+    stats: str | None,
+    max_sentences: int,
+    sheet: Path | None,
+    sheet_size: int,
+    mark: Path | None,
+    key: Path | None,
+    seed: int,
+    form: str,
+) -> None:
     """The paper's Table 2: real against sampled sentences, by 5-fold cross-validation."""
     from cohspark.coherence.sentences.classifier import SentenceModel
     from cohspark.evaluate import shannon
@@ -110,9 +126,15 @@ def sentences(
 @options.seed_option
 @options.output_format()
 def order(
-    source: options.Input, stats: str | None, ratings: str | None, group_by: str | None, model: str | None, parser: str,
-    form: str, **choices: Any,
-) -> None:  # fmt: skip
+    source: options.Input,
+    stats: str | None,
+    ratings: str | None,
+    group_by: str | None,
+    model: str | None,
+    parser: str,
+    form: str,
+    **choices: Any,
+) -> None:
     """The lecture's table: how often an original beats its permutations. A tie is wrong."""
     from cohspark.coherence.order.ranker import OrderModel
     from cohspark.evaluate.order import correlate, evaluate_order, ratings_of
@@ -142,9 +164,15 @@ def order(
 @options.model_option
 @options.output_format()
 def nbest(
-    source: options.Input, stats: str, tune: str | None, weights: str | None, save_weights: str | None, costs: bool | None,
-    model: str | None, form: str,
-) -> None:  # fmt: skip
+    source: options.Input,
+    stats: str,
+    tune: str | None,
+    weights: str | None,
+    save_weights: str | None,
+    costs: bool | None,
+    model: str | None,
+    form: str,
+) -> None:
     """Word error after rescoring, beside the first hypothesis and the best possible."""
     from cohspark.evaluate.nbest import evaluate_nbest
 

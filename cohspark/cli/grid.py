@@ -24,7 +24,8 @@ def command(source: options.Input, parser: str, form: str, coreference: bool, sy
                 show_json(grid.to_dict())
                 continue
             show(
-                f"{plain(grid.id)}: {plain(grid.error or f'entity graph {grid.entity_graph:.2f}')}{f' ({grid.note})' if grid.note else ''}"
+                plain(f"{grid.id}: {grid.error or f'entity graph {grid.entity_graph:.2f}'}")
+                + (f" ({grid.note})" if grid.note else "")
             )
             for line in str(grid).splitlines():
                 show(f"  {plain(line)}")

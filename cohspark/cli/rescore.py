@@ -47,9 +47,16 @@ def chosen_weights(
 @options.model_option
 @options.output_format()
 def command(
-    source: options.Input, stats: str, tune: str | None, weights: str | None, save_weights: str | None, costs: bool | None,
-    explain: bool, model: str | None, form: str,
-) -> None:  # fmt: skip
+    source: options.Input,
+    stats: str,
+    tune: str | None,
+    weights: str | None,
+    save_weights: str | None,
+    costs: bool | None,
+    explain: bool,
+    model: str | None,
+    form: str,
+) -> None:
     """Choose among a recogniser's hypotheses.
 
     A record is {"id", "hypotheses": [{"text", "score"?, "scores"?}], "document"?, "reference"?}.

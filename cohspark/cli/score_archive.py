@@ -24,9 +24,16 @@ from cohspark.coherence.measures import MEASURES
 @options.parser_option
 @options.spark_options
 def command(
-    source: options.Input, stats: str, out: str, carry: list[str] | None, master: str | None, spark_properties: str | None,
-    config: str | None, assignments: tuple[str, ...], **choices: Any,
-) -> None:  # fmt: skip
+    source: options.Input,
+    stats: str,
+    out: str,
+    carry: list[str] | None,
+    master: str | None,
+    spark_properties: str | None,
+    config: str | None,
+    assignments: tuple[str, ...],
+    **choices: Any,
+) -> None:
     """Segment, score and rank an archive on Spark."""
     from cohspark.cli.jobs import job_options
     from cohspark.spark.archive.job import score_archive

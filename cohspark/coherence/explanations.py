@@ -20,7 +20,8 @@ def _lowest(values: Array, groups: Array) -> Array:
 
 def weakest_joins(batch: Batch, joins: Array) -> list[list[WeakJoin]]:
     """Those under even odds. A new paragraph may change the subject, so its odds count double."""
-    tokens, found = batch.tokens, [[] for _ in batch.tokens.documents]  # type: ignore[var-annotated]
+    tokens = batch.tokens
+    found: list[list[WeakJoin]] = [[] for _ in tokens.documents]
     joins = np.where(tokens.opens_paragraph, 2 * joins / (1 + joins), joins)
     weak = np.flatnonzero(joins < 0.5)
     weak = weak[_lowest(joins[weak], batch.documents[weak])]

@@ -30,7 +30,8 @@ def ranks_within(groups: Array, scores: Array) -> Array:
 
 def rank_scores(rows: Iterable[tuple[Any, float | None, Any, str | None]]) -> list[Ranked]:
     """From each text's id, score, group and error, in the same order."""
-    rows, numbers = list(rows), {}  # type: ignore[var-annotated]
+    rows = list(rows)
+    numbers: dict[str, int] = {}
     groups = np.array([numbers.setdefault(group_key(group), len(numbers)) for _, _, group, _ in rows], np.int64)
     ranks = ranks_within(groups, np.array([score for _, score, _, _ in rows], np.float64)).tolist()
     return [

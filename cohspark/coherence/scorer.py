@@ -37,7 +37,7 @@ _TOO_SHORT = {
     "perplexity": "the text has no words",
     "trigger_perplexity": "the text has no words",
     "mean_q": "no sentence has two content words that the corpus knows",
-    "sentence_coherence": f"no sentence has {MIN_WORDS} words and {MIN_CONTENT_WORDS} content words that the corpus knows",
+    "sentence_coherence": f"no sentence has {MIN_WORDS} words and {MIN_CONTENT_WORDS} known content words",
     "order_coherence": f"the text has fewer than {MIN_SENTENCES} sentences",
     "score": f"the text has fewer than {_FEWEST_WORDS} words",
 }
@@ -59,7 +59,8 @@ class BatchScorer:
 
     @property
     def statistics(self) -> Statistics:
-        return self.models.statistics  # type: ignore[return-value]
+        assert self.models.statistics
+        return self.models.statistics
 
     @cached_property
     def _usual_unknown(self) -> float:
@@ -100,9 +101,18 @@ class BatchScorer:
             reasons = {name: reason for name, reason in explained.items() if values[name] is None}
             note = None if english[index] else NOT_ENGLISH
             results.append(
-                Score(document.name, error=document.error) if document.error else
-                Score(document.name, size, **values, weakest_joins=weak[index], reasons=reasons, note=note, sentences=sentences[index])
-            )  # fmt: skip
+                Score(document.name, error=document.error)
+                if document.error
+                else Score(
+                    document.name,
+                    size,
+                    **values,
+                    weakest_joins=weak[index],
+                    reasons=reasons,
+                    note=note,
+                    sentences=sentences[index],
+                )
+            )
         return results
 
     def _not_built(self, part: str, *tables: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Signs that a text is not running language at all. Real junk is not trigram output, so the classifier is not enough."""
+"""Signs that a text is not running language at all. Real junk is unlike the samples that the classifier knows."""
 
 import re
 from typing import NamedTuple
@@ -22,14 +22,14 @@ class Soundness(NamedTuple):
     fluency: Array
     """From 0 to 1: how much better the trigram predicts the words than their frequencies do. NaN without trigrams."""
     debris: Array
-    """The share of the words' bytes in unknown words that are not names or numbers, lone letters and extraction faults."""
+    """The share of its bytes in extraction faults, lone letters, and unknown words other than names and numbers."""
     repetition: Array
     """The share of its five-word phrases that it has used before."""
 
     def factor(self, usual_unknown: float) -> Array:
         """From 0 to 1. Debris up to what the corpus's own rate of new words explains costs nothing."""
         excess = np.maximum(self.debris - 2 * usual_unknown, 0)
-        return np.nan_to_num(self.fluency, nan=1) * np.exp(-15 * excess) * (1 - self.repetition) ** 3  # type: ignore[no-any-return]
+        return np.nan_to_num(self.fluency, nan=1) * np.exp(-15 * excess) * (1 - self.repetition) ** 3
 
 
 def measure(batch: Batch) -> Soundness:
@@ -68,7 +68,7 @@ def _debris(batch: Batch) -> Array:
         sum(map(len, _EXTRACTION_FAULT.findall(text))) if "(cid:" in text or "\ufffd" in text else 0
         for text in (d.text for d in tokens.documents)
     ]
-    return np.minimum((group_sums(sizes * bad, bounds) + faults) / np.maximum(group_sums(sizes, bounds), 1), 1)  # type: ignore[no-any-return]
+    return np.minimum((group_sums(sizes * bad, bounds) + faults) / np.maximum(group_sums(sizes, bounds), 1), 1)
 
 
 def _repetition(batch: Batch) -> Array:
@@ -80,4 +80,4 @@ def _repetition(batch: Batch) -> Array:
         phrases = combine(phrases, words[ends - back])
     fresh = Groups.of(documents[ends], (phrases >> np.uint64(24)).astype(np.int64)).firsts
     totals, distinct = (np.bincount(documents[part], minlength=len(bounds) - 1) for part in (ends, ends[fresh]))
-    return (totals - distinct) / np.maximum(totals, 1)  # type: ignore[no-any-return]
+    return (totals - distinct) / np.maximum(totals, 1)

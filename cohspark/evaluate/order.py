@@ -12,7 +12,7 @@ from cohspark.coherence.entities.coreference import Arrangement, resolve
 from cohspark.coherence.order.joins import Arranged
 from cohspark.coherence.order.profile import Profile
 from cohspark.coherence.order.ranker import OrderModel, text_features
-from cohspark.coherence.order.svm import fit_ranking
+from cohspark.coherence.order.svm import fit_ranking, ranking_values
 from cohspark.coherence.ranking import group_key
 from cohspark.errors import InputError
 from cohspark.results import Result
@@ -63,7 +63,8 @@ class Orderings:
         cls, documents: Sequence[Document], statistics: Statistics | None, *, permutations: int, parser: str, seed: int
     ) -> "Orderings":
         tokens = statistics.tokenize(documents) if statistics else tokenize(documents)
-        batch, random, texts, pairs = Batch(tokens, statistics), np.random.default_rng(seed), [], []
+        batch, random, pairs = Batch(tokens, statistics), np.random.default_rng(seed), []
+        texts: list[Array] = []
         for index, document in enumerate(documents):
             first, size = tokens.document_bounds[index], int(np.diff(tokens.document_bounds[index : index + 2])[0])
             orders = document.field("permutations")
@@ -95,7 +96,7 @@ class Orderings:
         return Arranged(self.profile, self.arrangement)
 
     def wins(self, values: Array) -> Array:
-        return values[self.originals] > values[self.permuted] + 1e-9  # type: ignore[no-any-return]
+        return values[self.originals] > values[self.permuted] + 1e-9
 
     def grid_wins(self, options: grid.GridOptions, folds: Sequence[tuple[Array, Array]]) -> Array:
         mentions = self.profile.mentions
@@ -108,7 +109,7 @@ class Orderings:
         )
         for train, test in folds:
             weights = fit_ranking(table, self.originals[train], self.permuted[train], cost=_COST)
-            wins[test] = self.wins(sum(weight * table[name] for name, weight in weights.items()))[test]  # type: ignore[arg-type]
+            wins[test] = self.wins(ranking_values(weights, table))[test]
         return wins
 
 
@@ -126,7 +127,7 @@ def evaluate_order(
     folds = [(train, ~train)] if 0 < train.sum() < len(train) else [(half, ~half), (~half, half)]
     tested, wins, arranged = np.logical_or.reduce([test for _, test in folds]), {}, orderings.arranged
     for switches in _TABLE if not half.all() else ():
-        options = grid.GridOptions(*(switch == "+" for switch in switches))  # type: ignore[arg-type]
+        options = grid.GridOptions(switches[0] == "+", switches[1] == "+", switches[2] == "+")
         wins[str(options)] = orderings.grid_wins(options, folds)
     full = wins.get(str(grid.GridOptions()))
     wins["entity graph"] = orderings.wins(grid.entity_graph(arranged.cells, arranged.arrangement.bounds))
@@ -140,7 +141,7 @@ def evaluate_order(
 
     def significance(won: Array) -> str:
         differing = int((won != full)[tested].sum()) if full is not None else 0
-        p = binomtest(int((won & ~full)[tested].sum()), differing).pvalue if differing else 1  # type: ignore[operator]
+        p = binomtest(int((won & (won != full))[tested].sum()), differing).pvalue if differing else 1
         return "**" if p < 0.01 else "*" if p < 0.05 else ""
 
     return [

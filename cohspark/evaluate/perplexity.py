@@ -42,7 +42,7 @@ def _exponents(model: SentenceModel, reading: Reading) -> Array:
     if not len(reading.corpus.sentence_lengths):
         return np.zeros(0)
     known = group_sums(reading.is_unknown, reading.corpus.sentence_bounds) == 0
-    return np.clip(np.nan_to_num(model.log_odds(describe(reading))), *_LIMITS) * known  # type: ignore[no-any-return]
+    return np.clip(np.nan_to_num(model.log_odds(describe(reading))), *_LIMITS) * known
 
 
 def evaluate_perplexity(

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -50,13 +52,15 @@ def compare(
         )
         for pair in zip(references, found, strict=True)
     ]
-    return SegmentationScores(name, len(rows), *np.round(np.mean(rows, axis=0), 4).tolist())
+    return SegmentationScores(
+        name, len(rows), *(round(float(np.mean(column)), 4) for column in zip(*rows, strict=True))
+    )
 
 
 def baselines(references: Sequence[metrics.Masses], tolerance: int = 1) -> list[SegmentationScores]:
     """No boundary at all, and the true number of segments cut evenly or at random."""
     random, shapes = np.random.default_rng(0), [(sum(masses), len(masses)) for masses in references]
-    cuts = {
+    cuts: dict[str, list[Any]] = {
         "no boundary": [[] for _ in shapes],
         "even": [units * np.arange(1, count) // count for units, count in shapes],
         "random": [1 + random.permutation(units - 1)[: count - 1] for units, count in shapes],
@@ -67,7 +71,7 @@ def baselines(references: Sequence[metrics.Masses], tolerance: int = 1) -> list[
             references,
             [metrics.masses_of(*pair) for pair in zip(made, map(sum, references), strict=True)],
             tolerance,
-        )  # type: ignore[call-overload]
+        )
         for name, made in cuts.items()
     ]
 
@@ -88,7 +92,7 @@ def segment_labelled(
         jobs = [(segmenter, batch) for batch, _ in labelled_batches(labelled, statistics)]
     for each, batch in jobs:
         cuts, bounds = each.cut(batch)[0], batch.tokens.document_bounds.tolist()
-        found += [metrics.masses_of(np.flatnonzero(cuts[a:b]), b - a) for a, b in zip(bounds, bounds[1:], strict=False)]  # noqa: RUF007
+        found += [metrics.masses_of(np.flatnonzero(cuts[a:b]), b - a) for a, b in pairwise(bounds)]
     return found
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -43,7 +44,7 @@ class Accuracy(Result):
 
 def function_word_ids(statistics: Statistics) -> Array:
     ids = statistics.ids(read_word_list(FUNCTION_WORDS, pretokenized=statistics.pretokenized))
-    return ids[ids != statistics.vocabulary.unknown]  # type: ignore[no-any-return]
+    return ids[ids != statistics.vocabulary.unknown]
 
 
 def balanced_examples(
@@ -77,10 +78,12 @@ def evaluate_sentences(
             train, test = (examples.take(np.flatnonzero((groups % FOLDS == fold) == held)) for held in (False, True))
             folds.append([(part.described.with_ratio(train.densities()), part.labels) for part in (train, test)])
         for features, wanted in FEATURE_SETS.items():
-            names, figures = [name for name in folds[0][0][0] if wanted(name)], {}
+            names = [name for name in folds[0][0][0] if wanted(name)]
+            figures: dict[str, float] = {}
             for learner in LEARNERS:
-                jobs = [(learner, names, *fold) for fold in folds]
-                accuracies = list(ordered_map(lambda job: _accuracy(*job), jobs, 1 if learner == "boosting" else None))
+                accuracies = list(
+                    ordered_map(partial(_accuracy, learner, names), folds, 1 if learner == "boosting" else None)
+                )
                 figures |= {
                     learner: round(float(np.mean(accuracies)), 2),
                     f"{learner}_deviation": round(float(np.std(accuracies)), 2),
@@ -88,6 +91,7 @@ def evaluate_sentences(
             yield Accuracy(features, stop_words, len(examples.labels), **figures)
 
 
-def _accuracy(learner: str, names: list[str], train: tuple[Table, Array], test: tuple[Table, Array]) -> float:
+def _accuracy(learner: str, names: list[str], fold: list[tuple[Table, Array]]) -> float:
+    train, test = fold
     trees, _ = fit_trees(learner, {name: train[0][name] for name in names}, train[1])
     return 100 * float(np.mean((trees.predict(test[0]) > 0) == test[1]))

@@ -31,4 +31,4 @@ class CoherenceFeatures(TransformerMixin, BaseEstimator):
         ]
         table = self.scorer_.features(texts).to_pandas()
         means = table.drop(columns=list(_PLACES)).groupby(table["id"].astype(int)).mean()
-        return means.reindex(range(len(texts)), fill_value=0).to_numpy(np.float64)  # type: ignore[no-any-return]
+        return means.reindex(range(len(texts)), fill_value=0).to_numpy(np.float64)

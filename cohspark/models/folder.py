@@ -69,4 +69,4 @@ class Models:
                 raise StatisticsError(
                     f"the {name} model in {self.folder} is damaged ({error!r}); train it again"
                 ) from error
-        return self._parsed[name]  # type: ignore[no-any-return]
+        return self._parsed[name]

@@ -13,7 +13,7 @@ _KEY_BITS = 53
 
 
 def sigmoid(log_odds: Array | float) -> Array:
-    return 0.5 + 0.5 * np.tanh(0.5 * np.asarray(log_odds))  # type: ignore[no-any-return]
+    return 0.5 + 0.5 * np.tanh(0.5 * np.asarray(log_odds))
 
 
 class Occurrences(NamedTuple):
@@ -35,7 +35,7 @@ def combine(first: Any, second: Array) -> Array:
     """One hash for two."""
     mixed = (np.atleast_1d(first).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)) ^ second.astype(np.uint64)
     mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
-    return mixed ^ mixed >> np.uint64(32)  # type: ignore[no-any-return]
+    return mixed ^ mixed >> np.uint64(32)
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class SparseLinear:
 
     def predict(self, found: Occurrences, rows: int) -> Array:
         columns, known = _locate(self.keys, found.keys)
-        return np.bincount(found.rows, self.weights[columns] * known, rows) + self.bias  # type: ignore[no-any-return]
+        return np.bincount(found.rows, self.weights[columns] * known, rows) + self.bias
 
     def to_json(self) -> dict[str, Any]:
         return {"keys": self.keys.tolist(), "weights": self.weights.tolist(), "bias": self.bias}

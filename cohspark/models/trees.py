@@ -82,7 +82,7 @@ class Trees:
 
     def to_json(self) -> dict[str, Any]:
         def shortest(values: Array) -> list[list[float]]:
-            return values.astype(str).astype(np.float64).tolist()  # type: ignore[no-any-return]
+            return values.astype(str).astype(np.float64).tolist()
 
         numbers = {"thresholds": shortest(self.thresholds), "leaves": shortest(self.leaves), "bias": self.bias}
         return {"names": list(self.names), "features": self.features.tolist(), **numbers}

@@ -37,7 +37,8 @@ class ArchivePlots:
         if not (self.location / "_SUCCESS").exists():
             raise InputError(f"{folder} is not the output of a finished run; run `cohspark score-archive` to its end")
         self.summary: dict[str, Any] = json.loads((self.location / "_SUCCESS").read())
-        self.counts, worst = {name: np.zeros(len(edges) - 1) for name, edges in _EDGES.items()}, []  # type: ignore[var-annotated]
+        self.counts = {name: np.zeros(len(edges) - 1) for name, edges in _EDGES.items()}
+        worst: list[pa.Table] = []
         for entry in (self.location / "scores").entries():
             if entry.base_name.endswith(".parquet"):
                 table = tables.decode(Location(self.location.root, entry.path).read(), list({*_EDGES, *WORST_COLUMNS}))

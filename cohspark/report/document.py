@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -147,7 +148,7 @@ class DocumentPlots:
             interpolation="none",
         )
         edges = bounds_of(self.segmentation.masses)
-        for start, end in zip(edges[:-1], edges[1:], strict=True):  # noqa: RUF007
+        for start, end in pairwise(edges):
             axes.plot([start, end, end, start, start], [start, start, end, end, start], color=ACCENT, linewidth=1)
         axes.set(xlabel="sentence", ylabel="sentence")
         axes.spines[:].set(visible=True, color=FAINT)

@@ -35,8 +35,10 @@ mark{background:#fde3cf} .why{font:12px system-ui,sans-serif;color:#a8420f}
 def page(title: str, body: Iterable[str]) -> str:
     policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
     return (
-        f'<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{policy}">'
-        f'<meta name="viewport" content="width=device-width"><title>{escape(title)}</title><style>{_STYLE}</style></head>'
+        f'<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
+        f'<meta name="viewport" content="width=device-width">'
+        f"<title>{escape(title)}</title><style>{_STYLE}</style></head>"
         f"<body>{''.join(body)}</body></html>\n"
     )
 
@@ -57,7 +59,8 @@ def _table(records: Sequence[Mapping[str, Any]]) -> str:
 def _figure(title: str, draw: Callable[[], Plot]) -> str:
     figure = draw()
     picture = base64.b64encode(figure._repr_png_()).decode()
-    return f'<h2>{title}</h2><p>{escape(draw.__doc__ or "")}</p><img alt="{title}" width="{figure.get_figwidth() * 104:.0f}" src="data:image/png;base64,{picture}">'
+    image = f'<img alt="{title}" width="{figure.get_figwidth() * 104:.0f}" src="data:image/png;base64,{picture}">'
+    return f"<h2>{title}</h2><p>{escape(draw.__doc__ or '')}</p>{image}"
 
 
 def document_section(plots: DocumentPlots) -> Iterator[str]:
@@ -78,8 +81,10 @@ def document_section(plots: DocumentPlots) -> Iterator[str]:
     weak = _weak_sentences(score)
     for number, segment in enumerate(result.segments, 1):
         sure = "" if segment.confidence is None else f", confidence {segment.confidence:.2f}"
-        yield f"<details{' open' * (len(result.text) <= _OPEN_UP_TO)}><summary><b>{number}. {escape(', '.join(segment.keywords))}</b>"
-        yield f' · {segment.words:,} words{sure}</summary><div class="text">{"".join(_marked(result.text, segment, weak)).strip()}</div></details>'
+        yield f"<details{' open' * (len(result.text) <= _OPEN_UP_TO)}><summary>"
+        yield f"<b>{number}. {escape(', '.join(segment.keywords))}</b>"
+        yield f" · {segment.words:,} words{sure}</summary>"
+        yield f'<div class="text">{"".join(_marked(result.text, segment, weak)).strip()}</div></details>'
     if len(plots.batch.tokens.words):
         yield (
             _figure("Dotplot", plots.dotplot)
@@ -108,23 +113,26 @@ def _marked(text: str, segment: Segment, weak: Sequence[SentenceScore]) -> Itera
     for sentence in weak[first:last]:
         yield escape(text[position : sentence.start])
         if _is_weak(sentence.join, _WEAK_JOIN) and sentence.start > segment.start:
-            yield f'<span class="why">[weak join, {sentence.join:.2f}: little links this to the sentence before] </span>'
+            yield f'<span class="why">[weak join, {sentence.join:.2f}: little links this to what precedes] </span>'
         position, words = min(sentence.end, segment.end), escape(text[sentence.start : min(sentence.end, segment.end)])
         if _is_weak(sentence.coherence, _WEAK_SENTENCE):
             pairs = ", ".join(f"{pair.first} + {pair.second}" for pair in sentence.weakest_pairs)
-            words = f'<mark>{words}</mark><span class="why"> [{sentence.coherence:.2f}: seldom together are {escape(pairs)}]</span>'
+            reason = f"[{sentence.coherence:.2f}: seldom together are {escape(pairs)}]"
+            words = f'<mark>{words}</mark><span class="why"> {reason}</span>'
         yield words
     yield escape(text[position : segment.end])
 
 
 def archive_section(plots: ArchivePlots) -> Iterator[str]:
-    yield f"<h1>{escape(plots.location.name)}</h1>{_table([{name: plots.summary[name] for name in ('records', 'errors')}])}"
+    yield f"<h1>{escape(plots.location.name)}</h1>"
+    yield _table([{name: plots.summary[name] for name in ("records", "errors")}])
     yield _figure("Distributions", plots.distributions) + f"<h2>The worst documents</h2>{_table(plots.worst)}"
 
 
 def statistics_section(statistics: Statistics) -> Iterator[str]:
     version, totals = statistics.version, ("words", "sentences", "documents", "held_out_words", "rejects")
-    yield f"<h1>Statistics {escape(version.location.name)}</h1>{_table([{name: version.manifest[name] for name in totals}])}"
+    yield f"<h1>Statistics {escape(version.location.name)}</h1>"
+    yield _table([{name: version.manifest[name] for name in totals}])
     yield _table([{name: version.rows(name) for name in version.tables if name != "models"}])
     yield from (f"<p>Note: {escape(note)}.</p>" for note in version.manifest["notes"])
     if statistics.model("sentences", SentenceModel.from_json):

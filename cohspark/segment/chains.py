@@ -110,7 +110,7 @@ def spanning(links: Links, unit_bounds: Array, document_bounds: Array) -> Array:
     changes = np.bincount(units[firsts] + 1, minlength=size + 1) - np.bincount(last[firsts] + 1, minlength=size + 1)
     windows = curves.Windows.of_units(document_bounds, 6)
     room = np.minimum(np.arange(size) - windows.low, windows.high - np.arange(size))
-    return np.cumsum(changes)[:size] / np.sqrt(np.maximum(room, 1) / 6)  # type: ignore[no-any-return]
+    return np.cumsum(changes)[:size] / np.sqrt(np.maximum(room, 1) / 6)
 
 
 def find_chains(batch: Batch, min_words: int) -> list[list[Chain]]:

@@ -44,7 +44,7 @@ def block_products(numbers: Array, unit_bounds: Array, weights: Array, windows: 
 def cosines(products: Array) -> Array:
     inner, left, right = products.T
     filled = (left > 1e-6) & (right > 1e-6)
-    return np.round(filled * inner / np.sqrt(np.where(filled, left * right, 1)), 6)  # type: ignore[no-any-return]
+    return np.round(filled * inner / np.sqrt(np.where(filled, left * right, 1)), 6)
 
 
 @inlined
@@ -126,7 +126,7 @@ def shifted(scores: Array, bounds: Array, step: int) -> Array:
 
 def smooth(scores: Array, bounds: Array, reach: int = 1) -> Array:
     """The mean of each gap's score and those of its neighbours."""
-    return np.mean([shifted(scores, bounds, step) for step in range(-reach, reach + 1)], axis=0)  # type: ignore[no-any-return]
+    return np.mean([shifted(scores, bounds, step) for step in range(-reach, reach + 1)], axis=0)
 
 
 def depths(scores: Array, bounds: Array) -> tuple[Array, Array]:
@@ -152,7 +152,7 @@ def document_means(values: Array, weights: Array, bounds: Array) -> Array:
     """For each unit, the weighted mean of its document's values; 0 where the weights are."""
     documents, count = owners(bounds), len(bounds) - 1
     totals = np.bincount(documents, weights, count)
-    return (np.bincount(documents, values * weights, count) / np.maximum(totals, 1e-12))[documents]  # type: ignore[no-any-return]
+    return (np.bincount(documents, values * weights, count) / np.maximum(totals, 1e-12))[documents]
 
 
 def document_spread(values: Array, weights: Array, bounds: Array) -> tuple[Array, Array]:

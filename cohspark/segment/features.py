@@ -59,7 +59,7 @@ def _curve(name: str, scores: Array, bounds: Array) -> Table:
 
 
 def units(batch: Batch, words: int | Array) -> tuple[Array, Array, Array]:
-    """Runs of sentences of about this many words: their bounds, the documents' bounds among them, each gap's nearest."""
+    """Runs of sentences of about this many words: their bounds, the documents' among them, and each gap's nearest."""
     tokens = batch.tokens
     stretch = (tokens.sentence_bounds[:-1] - tokens.token_bounds[batch.documents]) // words
     opens = ~curves.inner_gaps(tokens.document_bounds) | (stretch != np.roll(stretch, 1))
@@ -126,7 +126,7 @@ def _running_vectors(batch: Batch) -> tuple[Array, Array, Array]:
 def _within(batch: Batch, step: int) -> Array:
     """Whether the sentence `step` on is in the same document."""
     sentences, bounds = np.arange(len(batch.lengths)) + step, batch.tokens.document_bounds
-    return (sentences >= bounds[batch.documents]) & (sentences < bounds[batch.documents + 1])  # type: ignore[no-any-return]
+    return (sentences >= bounds[batch.documents]) & (sentences < bounds[batch.documents + 1])
 
 
 def semantic(batch: Batch) -> Table:
@@ -151,7 +151,8 @@ def semantic(batch: Batch) -> Table:
 def topicality(batch: Batch) -> Table:
     """Beeferman's signal: how much the text before helps to predict the sentences on each side of the gap."""
     bounds, gains = batch.tokens.document_bounds, curves.running_sums(batch.reading.topicality[:, None])[:, 0]
-    words, here, table = bounds_of(batch.lengths), np.arange(len(batch.lengths)), {}
+    words, here = bounds_of(batch.lengths), np.arange(len(batch.lengths))
+    table: Table = {}
     for size in (1, 2, 4, 8):
         low, high = Windows.of_units(bounds, size)
         after = np.round((gains[high] - gains[here]) / (words[high] - words[here] + 5), 6)

@@ -72,7 +72,8 @@ def glue_distant(source: Source, random: np.random.Generator, parts: int) -> Lab
     """Passages of one document with the text between them left out: a change of subtopic, as between sections."""
     shares = random.lognormal(0, 0.6, parts)
     edges = np.append(0, np.cumsum(shares / shares.sum())) * source.words[-1]
-    excerpts, done, kept = [], 0, random.uniform(0.3, 0.65)
+    excerpts: list[tuple[Source, slice]] = []
+    done, kept = 0, random.uniform(0.3, 0.65)
     for low, high in pairwise(edges):
         start = source.opening_near(low)
         if start > done or not excerpts:

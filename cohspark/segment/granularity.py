@@ -82,7 +82,7 @@ def _at_scale(batch: Batch, method: str, log_odds: Array, expected: Array, lengt
             posterior.boundary_log_odds(scores + ((evidence + offsets[documents]) * inner)[:, None], bounds, 0.0)
         )
         offsets += np.clip(2 * np.log((expected + 0.01) / (group_sums(chances, bounds) + 0.01)), -3, 3)
-    return chances[nearest] * odds / pooled[nearest]  # type: ignore[no-any-return]
+    return chances[nearest] * odds / pooled[nearest]
 
 
 @inlined

@@ -74,8 +74,9 @@ class Limits:
             before, after = (totals[layer % 2], totals[1 - layer % 2]) if count else (totals[0], totals[0])
             after[0] = -np.inf if count else 0
             _extend(before, worth, earliest, latest, queues, after, starts[layer])
-        cuts, end = [], size
-        while end := starts[count - 1 - len(cuts) if count else 0, end]:
+        cuts: list[int] = []
+        end = size
+        while end := int(starts[count - 1 - len(cuts) if count else 0, end]):
             cuts.append(end)
         return np.array(cuts, np.int64)
 

@@ -80,7 +80,7 @@ def boundary_log_odds(scores: Array, bounds: Array, penalty: float) -> Array:
     forward, backward, chances = np.zeros((3, len(scores) + 1))
     _forward_backward(scores - penalty, bounds, forward, backward, np.empty(SPAN), chances)
     logs = np.minimum(chances[:-1], -1e-4)
-    return np.maximum(logs - np.log(-np.expm1(logs)), -25)  # type: ignore[no-any-return]
+    return np.maximum(logs - np.log(-np.expm1(logs)), -25)
 
 
 @inlined
@@ -91,7 +91,7 @@ def _log_sum(terms: Array, size: int) -> float:
     for index in range(size):
         if terms[index] > top - 15:
             total += np.exp(np.float32(terms[index] - top))
-    return top + np.log(total)  # type: ignore[no-any-return]
+    return top + np.log(total)
 
 
 @kernel

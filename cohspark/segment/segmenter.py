@@ -113,7 +113,7 @@ class Segmenter:
             ] * size
         terms = batch.terms
         bounds = terms.sentence_bounds[terms.document_bounds]
-        known = group_sums(batch.statistics.vectors.rows[batch.reading.corpus.ids[terms.positions]] > 0, bounds)  # type: ignore[union-attr]
+        known = group_sums(batch.reading.statistics.vectors.rows[batch.reading.corpus.ids[terms.positions]] > 0, bounds)
         foreign = known + 3 < _FAMILIAR * np.diff(bounds)
         note = "the statistics know too few of this text's words, so the built-in lexical model was used"
         proposals = [

@@ -127,4 +127,4 @@ def has_paragraphs(batch: Batch) -> Array:
     )
     largest = np.zeros(len(words), np.int64)
     np.maximum.at(largest, batch.documents[batch.tokens.opens_paragraph], sizes)
-    return (paragraphs > 1) & (largest <= np.maximum(400, words // 3))  # type: ignore[no-any-return]
+    return (paragraphs > 1) & (largest <= np.maximum(400, words // 3))

@@ -74,7 +74,7 @@ def explain(error: Exception) -> errors.CohsparkError:
     """A task's own message if it has one, and otherwise the line of Spark's report that names the cause."""
     text = str(error)
     if marked := _MARKED_FAILURE.search(text):
-        return getattr(errors, marked[1], errors.BuildError)(marked[2])  # type: ignore[no-any-return]
+        return getattr(errors, marked[1], errors.BuildError)(marked[2])
     if "No module named" in text:
         missing = re.findall(r"No module named '?[\w.]+'?", text)[0]
         return errors.BuildError(f"the executors' Python has {missing}; ship cohspark and its dependencies to them")

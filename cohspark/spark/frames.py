@@ -1,4 +1,4 @@
-"""A job's input: files, or a Spark DataFrame, which is written out once as Parquet so that every stage sees the same rows."""
+"""A job's input: files, or a Spark DataFrame, which is written out once so that every stage sees the same rows."""
 
 import hashlib
 import os
@@ -56,9 +56,9 @@ def stage_frame(
         try:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", message=".*pandas")
-                written = dict(
+                written: dict[str, str] = dict(
                     frame.select(*columns).mapInArrow(partial(_write, folder), "name string, digest string").collect()
-                )  # type: ignore[arg-type]
+                )
         except Exception as error:
             raise explain(error) from error
         for entry in folder.entries():

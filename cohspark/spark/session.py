@@ -8,11 +8,11 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from cohspark.errors import BuildError
+from cohspark.errors import BuildError, SettingsError
 from cohspark.machine import KEEP_FREED_MEMORY, cores
 from cohspark.spark.engine import SparkEngine
 from cohspark.spark.progress import Progress
@@ -39,7 +39,10 @@ _LOCAL_PROPERTIES = {
     "spark.sql.artifact.isolation.enabled": "false",
 }
 _LONGEST_SOCKET_FOLDER = 60
-_SHORT_LIVED_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+_SHORT_LIVED_JVM = (
+    "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
+    " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+)
 _SILENT_LOG = "status = off\nrootLogger.level = off\n"
 _LAUNCHER = """#!/bin/sh
 for argument do
@@ -58,7 +61,12 @@ def spark_session(master: str | None = None, properties: Mapping[str, str] | Non
     except ImportError as error:
         raise BuildError("this command needs Spark; install cohspark with its [spark] extra") from error
 
-    if master is None and (active := SparkSession.getActiveSession()):
+    active = None
+    with suppress(Exception):  # PySpark's way to say that there is none differs between versions.
+        active = SparkSession.active()
+    if active:
+        if master or properties:
+            raise SettingsError("a Spark session is running already; stop it, or give no master and no properties")
         yield active
         return
     master = master or os.environ.get("SPARK_REMOTE")
@@ -88,10 +96,10 @@ def spark_engine(
 
 
 def _stop(session: "SparkSession") -> None:
-    """PySpark waits a second or more for its accumulator server, which is unused here, to notice; that can go on alone."""
-    context = getattr(session, "__dict__", {}).get("_sc")
+    """PySpark waits a second or more for its accumulator server, unused here, to notice. That can go on alone."""
+    context: Any = getattr(session, "__dict__", {}).get("_sc")
     if server := getattr(context, "_accumulatorServer", None):
-        context._accumulatorServer = None  # type: ignore[union-attr]
+        context._accumulatorServer = None
         threading.Thread(target=server.shutdown, daemon=True).start()
     session.stop()
 

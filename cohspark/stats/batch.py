@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from cohspark.arrays import Array, owners
 from cohspark.errors import StatisticsError
+from cohspark.lazy import lazy
 from cohspark.stats.reading import Reading
 from cohspark.text.terms import Terms, is_function_word, stem_numbers
 from cohspark.text.tokens import Tokens
@@ -30,39 +30,39 @@ class Batch:
         """`work(batch)`, worked out once."""
         if work not in self._derived:
             self._derived[work] = work(self)
-        return self._derived[work]  # type: ignore[no-any-return]
+        return self._derived[work]
 
-    @cached_property
+    @lazy
     def reading(self) -> Reading:
         if self.statistics is None:
             raise StatisticsError("this needs corpus statistics; give --stats")
         return self.statistics.read(self.tokens, leave_out=self.leave_out)
 
-    @cached_property
+    @lazy
     def terms(self) -> Terms:
         return Terms.of(self.tokens, self.stems)
 
-    @cached_property
+    @lazy
     def stems(self) -> Array:
         return stem_numbers(self.tokens.folded[0])
 
-    @cached_property
+    @lazy
     def lengths(self) -> Array:
         """The words in each sentence."""
         return np.diff(self.tokens.sentence_bounds)
 
-    @cached_property
+    @lazy
     def documents(self) -> Array:
         """Each sentence's document."""
         return owners(self.tokens.document_bounds)
 
-    @cached_property
+    @lazy
     def word_hashes(self) -> Array:
         """The hash of each token's folded word, by which learned models know it whatever the vocabulary."""
         lexicon, words = self.tokens.folded
         return lexicon.hashes.take(words)
 
-    @cached_property
+    @lazy
     def is_function(self) -> Array:
         lexicon, words = self.tokens.folded
         return is_function_word(lexicon).take(words)

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from cohspark.arrays import Array, bounds_of, ranges
+from cohspark.lazy import lazy
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,12 @@ class Corpus:
     document_bounds: Array
     """Document i is sentences `document_bounds[i]` to `document_bounds[i + 1]`."""
 
-    @cached_property
+    @lazy
     def token_bounds(self) -> Array:
         """Document i is tokens `token_bounds[i]` to `token_bounds[i + 1]`."""
         return self.sentence_bounds[self.document_bounds]
 
-    @cached_property
+    @lazy
     def sentence_lengths(self) -> Array:
         return np.diff(self.sentence_bounds)
 

@@ -49,7 +49,7 @@ def find_wordnet() -> object | None:
         return None
     for name in ("corpora/wordnet", "corpora/wordnet.zip/wordnet/"):
         try:
-            return nltk.data.find(name)  # type: ignore[no-any-return]
+            return nltk.data.find(name)
         except LookupError:
             continue
     return None

@@ -116,9 +116,9 @@ def _count_and_place(values: Array, cursors: Array, places: Array) -> None:
     for slot in range(1, len(cursors)):
         cursors[slot] += cursors[slot - 1]
     for row in range(len(values)):
-        slot = np.uint64(values[row])
-        places[row] = cursors[slot]
-        cursors[slot] += 1
+        cursor = np.uint64(values[row])
+        places[row] = cursors[cursor]
+        cursors[cursor] += 1
 
 
 @kernel
@@ -229,7 +229,7 @@ class Groups(NamedTuple):
 
 def count_histogram(counts: Array, highest: int = 1000) -> list[int]:
     """How many rows have each count from 0 to `highest`. The last entry takes in all higher counts."""
-    return np.bincount(np.minimum(counts, highest), minlength=highest + 1).tolist()  # type: ignore[no-any-return]
+    return np.bincount(np.minimum(counts, highest), minlength=highest + 1).tolist()
 
 
 def threshold_within(histogram: Array, max_rows: int, at_least: int) -> int:

@@ -45,4 +45,4 @@ def values_at(values: Array, positions: Array) -> Array:
     """The value at each position, and 0 where it is ABSENT."""
     if not len(values):
         return np.zeros(len(positions), values.dtype)
-    return values.take(positions, mode="clip") * (positions != ABSENT)  # type: ignore[no-any-return]
+    return values.take(positions, mode="clip") * (positions != ABSENT)

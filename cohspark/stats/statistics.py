@@ -132,7 +132,7 @@ class Statistics:
             if not entries:
                 return None
             self._models[name] = parse(json.loads(read_file(self.version.location, entries[0]).to_pybytes()))
-        return self._models[name]  # type: ignore[no-any-return]
+        return self._models[name]
 
     def tokenize(self, documents: Sequence[Document], longest_sentence: int | None = None) -> Tokens:
         """Tokenize as the corpus was."""
@@ -154,7 +154,7 @@ class Statistics:
         if self.pretokenized:
             return self.vocabulary.find(lexicon)
         folded, numbers = lexicon.folded()
-        return self.vocabulary.find(folded)[numbers]  # type: ignore[no-any-return]
+        return self.vocabulary.find(folded)[numbers]
 
     def kind(self, word: str) -> str:
         """Whether a word is `content`, and so has pairs, or is `stop`, `rare` or `unknown`."""

@@ -67,7 +67,7 @@ class Vocabulary:
 
     @cached_property
     def is_content(self) -> Array:
-        return self.kinds == CONTENT  # type: ignore[no-any-return]
+        return self.kinds == CONTENT
 
     def word(self, word_id: int) -> str:
         return self.lexicon[word_id] if word_id < self.end else SYMBOLS[word_id - self.end]

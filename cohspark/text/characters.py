@@ -64,7 +64,7 @@ def initial_classes(data: Array, starts: Array) -> Array:
     """The class of the character at each of these bytes, in text that has been tokenized."""
     points = starts.astype(np.int64)
     _decode_all(frozen(data), points)
-    return _classes[points]  # type: ignore[no-any-return]
+    return _classes[points]
 
 
 @kernel

@@ -64,7 +64,7 @@ class Document:
         if text is None and record.get("sentences") is not None:
             text = record["sentences"]
         if hasattr(text, "tolist"):
-            text = text.tolist()  # type: ignore[union-attr]
+            text = text.tolist()
         if isinstance(text, list | tuple) and all(isinstance(unit, str) for unit in text):
             units, text = text, "\n".join(text)
         identifier = _field(record, settings.id_field)

@@ -30,6 +30,8 @@ def read_records(piece: Piece, settings: InputSettings, columns: Collection[str]
         return
     with open_bytes(piece) as stream:
         kind = piece.source.format or ("text" if settings.pretokenized else _recognise(stream, settings))
+        if kind == "jsonl" and piece.end is None and _recognise(stream, settings) == "json":
+            kind = "json"
         text = decode(stream, settings.encoding)
         if kind == "jsonl":
             yield from _json_lines(text, settings)
@@ -47,7 +49,7 @@ def read_records(piece: Piece, settings: InputSettings, columns: Collection[str]
 
 
 def _recognise(stream: io.BufferedReader, settings: InputSettings) -> str:
-    """The format of a pipe, or of a file with no suffix."""
+    """The format by how the text begins, for a pipe, a file with no suffix, or an array saved as `.jsonl`."""
     head = stream.peek(200)[:200].decode(settings.encoding, "ignore").lstrip("\ufeff \t\r\n")
     return next((kind for kind, signature in _SIGNATURES.items() if re.match(signature, head)), "text")
 

@@ -18,4 +18,4 @@ def is_heading(tokens: Tokens) -> Array:
     alone = tokens.opens_paragraph & np.roll(tokens.opens_paragraph, -1) & ~is_first[1:] & (lengths > 0)
     bare = (after & (ANY_STOP | HAS_COMMA | HAS_CLOSER) == 0) & (before & LINE_MARKER == 0)
     bare &= (lengths <= _LONGEST_BARE_HEADING) & (np.roll(after, -1) & ANY_STOP != 0)
-    return alone & ((before & HEADING != 0) | bare)  # type: ignore[no-any-return]
+    return alone & ((before & HEADING != 0) | bare)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from cohspark.arrays import Array, bounds_of, frozen, ranges
 from cohspark.compiled import inlined, kernel
+from cohspark.lazy import lazy
 from cohspark.text.characters import fold
 
 if TYPE_CHECKING:
@@ -55,19 +55,19 @@ class Lexicon:
     def __getitem__(self, index: int) -> str:
         return self.data[self.bounds[index] : self.bounds[index + 1]].tobytes().decode()
 
-    @cached_property
+    @lazy
     def words(self) -> list[str]:
         text, bounds = self.data.tobytes(), self.bounds.tolist()
         return [text[start:end].decode() for start, end in pairwise(bounds)]
 
-    @cached_property
+    @lazy
     def hashes(self) -> Array:
         """A 64-bit hash of each word, the same on every machine and in every release."""
         hashes = np.empty(len(self), np.uint64)
         _hash_all(frozen(self.data), frozen(self.bounds), hashes)
         return hashes
 
-    @cached_property
+    @lazy
     def slots(self) -> Array:
         """An open-addressed hash table of word numbers."""
         if self.stored_slots is not None:

@@ -160,9 +160,8 @@ def _split_document(scan: Scan, first: int, last: int, breaks: Array) -> None:
         strength = SENTENCE if ends else 0
         if gap & gap_is.LINE_END:
             deliberate, marked = _is_deliberate(scan, token, line, width), gap & gap_is.LINE_MARKER != 0
-            if not everywhere & gap_is.ANY_STOP or (marked and (in_list or deliberate)):
-                strength = SENTENCE
-            elif deliberate and not gap & gap_is.HAS_COMMA and _initial(scan, token + 1) != char.LOWER:
+            fresh_start = deliberate and not gap & gap_is.HAS_COMMA and _initial(scan, token + 1) != char.LOWER
+            if fresh_start or not everywhere & gap_is.ANY_STOP or (marked and (in_list or deliberate)):
                 strength = SENTENCE
             lines_are_paragraphs = not everywhere & gap_is.BLANK_LINE and (deliberate or width > _WIDEST_WRAP)
             if in_heading or gap & (gap_is.BLANK_LINE | gap_is.HEADING) or (strength and lines_are_paragraphs):

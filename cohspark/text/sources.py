@@ -79,7 +79,7 @@ def find_sources(
 ) -> list[Source]:
     """The files that these paths, folders, globs and URIs stand for, each once, leaving out the folder `without`."""
     sources: dict[Location | str, Source] = {}
-    for name in map(os.fspath, names):
+    for name in (os.fspath(each) for each in names):
         try:
             found = list(_expand(name, settings, without))
         except OSError as error:

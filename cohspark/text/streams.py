@@ -42,7 +42,7 @@ def open_bytes(piece: Piece) -> Iterator[io.BufferedReader]:
             first = buffered.tell()
             last = line_start(buffered, piece.end)
             buffered.seek(first)
-            buffered = io.BufferedReader(io.BytesIO(buffered.read(max(0, last - first))))  # type: ignore[arg-type, type-var]
+            buffered = io.BufferedReader(io.BytesIO(buffered.read(max(0, last - first))))
         yield buffered
 
 

@@ -2,13 +2,14 @@
 
 import threading
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 import Stemmer
 
 from cohspark.arrays import Array, owners
 from cohspark.compiled import kernel
+from cohspark.lazy import lazy
 from cohspark.text.lexicon import MISSING, Lexicon
 from cohspark.text.tokens import Tokens
 from cohspark.text.word_lists import function_words
@@ -24,7 +25,7 @@ def _function_lexicon() -> Lexicon:
 def is_function_word(lexicon: Lexicon) -> Array:
     """For each folded word. A lone ASCII letter or digit counts as one."""
     first = lexicon.data[np.minimum(lexicon.bounds[:-1], len(lexicon.data) - 1)] if len(lexicon.data) else 0
-    return (_function_lexicon().find(lexicon) != MISSING) | ((np.diff(lexicon.bounds) <= 1) & (first < 128))  # type: ignore[no-any-return]
+    return (_function_lexicon().find(lexicon) != MISSING) | ((np.diff(lexicon.bounds) <= 1) & (first < 128))
 
 
 def stem_numbers(lexicon: Lexicon) -> Array:
@@ -70,29 +71,29 @@ class Terms:
     def count(self) -> int:
         return int(self.term_bounds[-1])
 
-    @cached_property
+    @lazy
     def sentences(self) -> Array:
         """Each position's sentence."""
         return owners(self.sentence_bounds)
 
-    @cached_property
+    @lazy
     def previous(self) -> Array:
         """For each position, the last one before it with the same term, or -1."""
         previous = np.empty(len(self.numbers), np.int64)
         _link(self.numbers, np.full(self.count, -1), previous)
         return previous
 
-    @cached_property
+    @lazy
     def spread(self) -> Array:
         """For each term, the number of sentences that hold it."""
         fresh = (self.previous < 0) | (self.sentences[self.previous] != self.sentences)
         return np.bincount(self.numbers[fresh], minlength=self.count)
 
-    @cached_property
+    @lazy
     def rarity(self) -> Array:
         """For each term, its inverse sentence frequency in its own document."""
         sentences = np.repeat(np.diff(self.document_bounds), np.diff(self.term_bounds))
-        return np.log((sentences + 1) / (self.spread + 0.5))  # type: ignore[no-any-return]
+        return np.log((sentences + 1) / (self.spread + 0.5))
 
 
 @kernel

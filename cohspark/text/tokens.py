@@ -1,13 +1,14 @@
 """The tokenizer: a batch of documents in, flat arrays of tokens, sentences and paragraphs out."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from cohspark.arrays import Array, bounds_of, owners
 from cohspark.compiled import kernel
+from cohspark.lazy import lazy
 from cohspark.text.abbreviations import roles_of
 from cohspark.text.characters import classes_for
 from cohspark.text.documents import Document
@@ -19,6 +20,7 @@ from cohspark.text.words import find_verbatim_words, find_words
 TOKENIZER_VERSION = 1
 """Raised by any change to the words or sentences that a text gives, so that stored tokens are not used again."""
 SENTENCE_HASH_BITS = 20
+_COLOUR_CODE = re.compile(rb"\x1b\[[0-9;]{0,30}m")
 
 
 @dataclass(frozen=True)
@@ -52,12 +54,12 @@ class Tokens:
     unit_starts: Array
     """Where each sentence begins in the data if the record said so, and otherwise -1."""
 
-    @cached_property
+    @lazy
     def token_bounds(self) -> Array:
         """Document i is tokens `token_bounds[i]` to `token_bounds[i + 1]`."""
         return self.sentence_bounds[self.document_bounds]
 
-    @cached_property
+    @lazy
     def folded(self) -> tuple[Lexicon, Array]:
         """The folded lexicon and each token's number in it, also where the text is pretokenized."""
         if self.lexicon is not self.forms:
@@ -65,7 +67,7 @@ class Tokens:
         lexicon, numbers = self.lexicon.folded()
         return lexicon, numbers.take(self.words)
 
-    @cached_property
+    @lazy
     def sentence_offsets(self) -> Array:
         """The character in its document at which each sentence begins. A document's first begins at 0."""
         positions, document_of = self.unit_starts.copy(), owners(self.document_bounds)
@@ -77,7 +79,7 @@ class Tokens:
         positions[found] = openings
         return self._characters(positions, document_of)
 
-    @cached_property
+    @lazy
     def token_offsets(self) -> tuple[Array, Array]:
         """The characters in its document at which each token begins and ends."""
         document_of = owners(self.token_bounds)
@@ -114,7 +116,7 @@ class Tokens:
         _spell(self.lexicon.data, self.lexicon.bounds, self.words, separators, text)
         return text.tobytes()
 
-    @cached_property
+    @lazy
     def document_hashes(self) -> Array:
         """A 63-bit hash of each document: the high bits of its bag of words, the low ones of its bag of sentences.
 
@@ -130,7 +132,10 @@ def tokenize(
 ) -> Tokens:
     """Split a batch into sentences and words. In pretokenized text, a line is a sentence and tokens are verbatim."""
     texts = [(document.spoken or document.text).encode() for document in documents]
-    data = np.frombuffer(b"\n".join([*texts, b"\n\n"]), np.uint8)
+    joined = b"\n".join([*texts, b"\n\n"])
+    if not pretokenized and b"\x1b" in joined:
+        joined = _COLOUR_CODE.sub(lambda code: b" " * len(code[0]), joined)
+    data = np.frombuffer(joined, np.uint8)
     byte_bounds = bounds_of([len(text) + 1 for text in texts])
     classes = classes_for(data)
     starts, ends = find_verbatim_words(data) if pretokenized else _find_words(data, classes)

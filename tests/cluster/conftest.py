@@ -70,7 +70,7 @@ def expected(corpus):
 
 @pytest.fixture
 def cluster(tmp_path):
-    """The master's address. The workers run in another folder than the driver, and cannot import the checkout by chance."""
+    """The master's address. The workers run in another folder than the driver."""
     options = {"stdout": subprocess.PIPE, "cwd": tmp_path, "env": os.environ | {"PYSPARK_PYTHON": sys.executable}}
     with running(ROOT / "deploy/local-cluster.sh", tmp_path / "cluster", free_port(), **options) as script:
         yield script.stdout.readline().strip()

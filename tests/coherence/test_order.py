@@ -95,7 +95,8 @@ def test_coreference_sees_only_the_order_given():
 
 def test_another_language_gets_a_grid_without_syntax():
     table = Scorer().grid(
-        "Die Brücke über den Fluss wird im Frühling geschlossen. Arbeiter reparieren die Brücke mit Steinen aus dem alten Steinbruch."
+        "Die Brücke über den Fluss wird im Frühling geschlossen."
+        " Arbeiter reparieren die Brücke mit Steinen aus dem alten Steinbruch."
     )
     assert "not look like English" in table.note and {role for entity in table.entities for role in entity.roles} == {
         "X"

@@ -32,14 +32,24 @@ def plain_features(statistics, words):
         if words[i : i + n] == words[j : j + n]
     ]
     return {
-        "q_mean": np.mean(q), "q_median": np.median(q), "q_range": np.ptp(q), "q_variance": np.var(q),
-        "q_far_median": np.median(far), "q_far_min": min(far), "length": size, "length_pairs": len(q),
-        "above_0.5": np.mean(np.array(q) > 0.5), "high_0.8_from_5": np.mean(np.array(far) > 0.8),
+        "q_mean": np.mean(q),
+        "q_median": np.median(q),
+        "q_range": np.ptp(q),
+        "q_variance": np.var(q),
+        "q_far_median": np.median(far),
+        "q_far_min": min(far),
+        "length": size,
+        "length_pairs": len(q),
+        "above_0.5": np.mean(np.array(q) > 0.5),
+        "high_0.8_from_5": np.mean(np.array(far) > 0.8),
         "low_0_within_2": sum(value <= 0 for *_, distance, value in pairs if distance <= 2),
-        "clusters_0.4": len(clusters), "unseen_pairs": q.count(-1), "repeat_longest": max(repeats, default=0),
+        "clusters_0.4": len(clusters),
+        "unseen_pairs": q.count(-1),
+        "repeat_longest": max(repeats, default=0),
         "repeat_words": sum(word in words[:at] and not stops[at] for at, word in enumerate(words)),
-        "words_stop_share": np.mean(stops), "words_stop_run": max(len(list(run)) * stop for stop, run in groupby(stops)),
-    }  # fmt: skip
+        "words_stop_share": np.mean(stops),
+        "words_stop_run": max(len(list(run)) * stop for stop, run in groupby(stops)),
+    }
 
 
 def test_features_equal_plain_loops(scorer, statistics):

@@ -4,7 +4,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import cohspark
-from cohspark.errors import BuildError, InputError
+from cohspark.errors import BuildError, InputError, SettingsError
 from cohspark.files import Location
 from cohspark.spark import engine
 from cohspark.spark.session import spark_session
@@ -35,6 +35,14 @@ def test_a_build_gives_the_same_tables(spark, tmp_path, monkeypatch, collide):
         engines.build(path, tmp_path / "local", **changes, triggers__sample_words=600)
     )
     assert spark.read.parquet(f"{built.version.location}/trigrams").count() == built.version.rows("trigrams")
+
+
+def test_a_user_s_session_is_never_replaced_or_stopped(spark):
+    with pytest.raises(SettingsError, match="running already"), spark_session("local[1]"):
+        pass
+    with spark_session() as session:
+        assert session is spark
+    assert spark.range(3).count() == 3
 
 
 def test_each_bucket_has_a_task_of_its_own(spark):

@@ -29,7 +29,9 @@ OPTIONS = {"vocabulary__stop_words": 2, "holdout__fraction": 0.1, "tasks__words"
 
 @pytest.fixture
 def corpus(tmp_path):
-    return [write_corpus(tmp_path / f"corpus/{seed}.jsonl", random_corpus(seed)) for seed in range(4)][0].parent
+    for seed in range(4):
+        write_corpus(tmp_path / f"corpus/{seed}.jsonl", random_corpus(seed))
+    return tmp_path / "corpus"
 
 
 class Before(Notes):
@@ -178,3 +180,12 @@ def test_wrong_requests_are_refused_before_any_work(corpus, tmp_path):
         with pytest.raises(SettingsError, match=message):
             build(corpus, tmp_path / "stats", **options)
     assert not (tmp_path / "stats").exists()
+
+
+@pytest.mark.slow
+def test_the_models_too_do_not_depend_on_tasks(statistics, topical_file, tmp_path):
+    changes = {
+        f"{section}__{key}": value for section, values in statistics.settings.items() for key, value in values.items()
+    }
+    split = {"tasks__split_bytes": 200_000, "tasks__words": 30_000, "tasks__pair_rows": 9000}
+    assert contents(build(topical_file, tmp_path, None, **changes | split)) == contents(statistics)

@@ -21,6 +21,7 @@ SAME = {
     "windows.jsonl": ("\ufeff\r\n" + LINES.replace("}\n", "}\r\n\r\n")).rstrip().encode(),
     "capitals.jsonl": LINES.replace('"text"', '"Text"').encode(),
     "array.json": json.dumps(RECORDS, indent=1).encode(),
+    "array.jsonl": json.dumps(RECORDS, indent=1).encode(),
     "lines.json": LINES.encode(),
     "part-00000": LINES.encode(),
     "clean.csv": f"id,text\na,{QUOTED}\nb,Two.\n".encode(),
@@ -179,7 +180,10 @@ def test_a_large_pretokenized_file_gives_the_same_passages_however_it_is_split(t
     assert whole == split and "".join(whole) == text and len(whole) > 10
 
 
-SRT = "1\r\n00:00:01,000 --> 00:00:04,000\r\nANN: The bridge is closed\r\nuntil spring.\r\n\r\n2\r\n00:00:04,000 --> 00:00:06,500\r\nBOB: Bees make honey, wax.\r\n"
+SRT = (
+    "1\r\n00:00:01,000 --> 00:00:04,000\r\nANN: The bridge is closed\r\nuntil spring.\r\n\r\n"
+    "2\r\n00:00:04,000 --> 00:00:06,500\r\nBOB: Bees make honey, wax.\r\n"
+)
 
 
 @pytest.mark.parametrize(("name", "text"), [("a.vtt", VTT), ("a.srt", SRT)])

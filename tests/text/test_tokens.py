@@ -42,6 +42,7 @@ def test_golden_rules(shared):
         ("<s> one </s> <unk>", [["s", "one", "s", "unk"]]),
         ("all in lower case. two of them.", [["all", "in", "lower", "case"], ["two", "of", "them"]]),
         ("no stops here\nso lines are sentences", [["no", "stops", "here"], ["so", "lines", "are", "sentences"]]),
+        ("\x1b[1;32mGreen\x1b[0m text.", [["green", "text"]]),
         ("", []),
     ],
 )

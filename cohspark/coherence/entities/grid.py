@@ -79,7 +79,7 @@ def _count(cells: Cells, roles: Array, classes: Array, bounds: Array, length: in
 
 def transition_features(cells: Cells, bounds: Array, options: GridOptions) -> dict[str, Array]:
     """The probability of each transition, by name: `SO`, or with salience `salient SO` and `other SO`."""
-    table = {}
+    table: dict[str, Array] = {}
     for length in options.lengths:
         counts = transition_counts(cells, bounds, length, syntax=options.syntax, salience=options.salience)
         shares = counts / np.maximum(counts.sum(axis=(1, 2), keepdims=True), 1)
@@ -90,10 +90,10 @@ def transition_features(cells: Cells, bounds: Array, options: GridOptions) -> di
 
 
 def entity_graph(cells: Cells, bounds: Array) -> Array:
-    """Guinaudeau and Strube's (2013) mean out-degree: shared entities weigh the product of their roles, over distance."""
+    """Guinaudeau and Strube's (2013) mean out-degree. A link weighs the product of its roles, over its distance."""
     totals = np.zeros(len(bounds) - 1)
     _link(cells, totals)
-    return totals / np.maximum(np.diff(bounds), 1)  # type: ignore[no-any-return]
+    return totals / np.maximum(np.diff(bounds), 1)
 
 
 @kernel

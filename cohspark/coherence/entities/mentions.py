@@ -51,7 +51,7 @@ def _listed(words: str) -> Lexicon:
 def is_among(batch: Batch, words: str) -> Array:
     """Whether each token is one of these words."""
     lexicon, numbers = batch.tokens.folded
-    return (_listed(words).find(lexicon) != MISSING).take(numbers)  # type: ignore[no-any-return]
+    return (_listed(words).find(lexicon) != MISSING).take(numbers)
 
 
 def is_english(batch: Batch) -> Array:
@@ -59,7 +59,7 @@ def is_english(batch: Batch) -> Array:
     tokens = batch.tokens
     words, common = np.diff(tokens.token_bounds), group_sums(is_among(batch, _ENGLISH), tokens.token_bounds)
     foreign_letters = group_sums(tokens.data[tokens.starts] >= 0x80, tokens.token_bounds)
-    return (common >= _ENGLISH_SHARE * words) | ((words < _ENOUGH_TO_TELL) & (foreign_letters == 0))  # type: ignore[no-any-return]
+    return (common >= _ENGLISH_SHARE * words) | ((words < _ENOUGH_TO_TELL) & (foreign_letters == 0))
 
 
 def tag_with(batch: Batch, parser: str) -> tag.Tagging:

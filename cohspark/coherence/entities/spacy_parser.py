@@ -29,7 +29,7 @@ def load_pipeline() -> Any:
         return spacy.load(MODEL, exclude=["ner", "lemmatizer"])
     except (ImportError, OSError) as error:
         raise SettingsError(
-            f"--parser spacy needs spaCy and its model; install the [spacy] extra, then `python -m spacy download {MODEL}`"
+            f"spaCy or its model is missing; install the [spacy] extra and `python -m spacy download {MODEL}`"
         ) from error
 
 

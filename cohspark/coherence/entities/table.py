@@ -76,8 +76,13 @@ def entity_grids(batch: Batch, options: grid.GridOptions, parser: str) -> list[E
     shares, english = np.round(list(transitions.values()), 5).T.tolist(), batch.derived(is_english)
     return [
         EntityGrid(
-            document.name, int(bounds[index + 1] - bounds[index]), entities[index], dict(zip(transitions, shares[index], strict=True)),
-            graph[index], None if english[index] else NOT_ENGLISH, document.error,
+            document.name,
+            int(bounds[index + 1] - bounds[index]),
+            entities[index],
+            dict(zip(transitions, shares[index], strict=True)),
+            graph[index],
+            None if english[index] else NOT_ENGLISH,
+            document.error,
         )
         for index, document in enumerate(tokens.documents)
-    ]  # fmt: skip
+    ]

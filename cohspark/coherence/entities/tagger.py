@@ -37,7 +37,7 @@ def _mix(*values: Array) -> Array:
 
 def slots(feature: Array, kind: int, bits: int) -> Array:
     """The row of the weights for each value of one kind of feature."""
-    return (feature + np.uint32(kind * 0x632BE5AB % 2**32)) * np.uint32(0x9E3779B1) >> np.uint32(32 - bits)  # type: ignore[no-any-return]
+    return (feature + np.uint32(kind * 0x632BE5AB % 2**32)) * np.uint32(0x9E3779B1) >> np.uint32(32 - bits)
 
 
 def _affix(lexicon: Lexicon, size: int) -> Array:
@@ -71,7 +71,7 @@ class Context:
     def at(self, values: Array, positions: Array, origins: Array | slice = slice(None)) -> Array:
         """The values at these positions, and 0 outside the sentence of each origin."""
         inside = (positions >= self.first[origins]) & (positions < self.end[origins])
-        return (values.take(positions, mode="clip") + np.uint32(1)) * inside  # type: ignore[no-any-return]
+        return (values.take(positions, mode="clip") + np.uint32(1)) * inside
 
     def tag_features(self) -> Iterator[Array]:
         here, word, shape = np.arange(len(self.words)), self.words, self.shapes
@@ -163,7 +163,7 @@ def classify(features: Iterator[Array], weights: Array, count: int) -> Array:
     sums, bits = np.zeros((count, weights.shape[1]), np.int16), len(weights).bit_length() - 1
     for kind, feature in enumerate(features):
         _add_rows(weights, slots(feature, kind, bits), sums)
-    return sums.argmax(axis=1).astype(np.uint8)  # type: ignore[no-any-return]
+    return sums.argmax(axis=1).astype(np.uint8)
 
 
 def nominals(tags: Array) -> Array:

@@ -1,7 +1,6 @@
 """The features of a join: a sentence, and the one that an arrangement puts before it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from cohspark.coherence.entities.tagging import SUBJECT
 from cohspark.coherence.order.profile import KEY_WORDS, Profile
 from cohspark.coherence.sentences.word_pairs import row_products
 from cohspark.compiled import kernel
+from cohspark.lazy import lazy
 
 Table = dict[str, Array]
 
@@ -24,28 +24,28 @@ class Arranged:
     profile: Profile
     arrangement: Arrangement
 
-    @cached_property
+    @lazy
     def texts(self) -> Array:
         return owners(self.arrangement.bounds)
 
-    @cached_property
+    @lazy
     def places(self) -> Array:
         """Each row's place in its text, from 0."""
-        return np.arange(len(self.texts)) - self.arrangement.bounds[self.texts]  # type: ignore[no-any-return]
+        return np.arange(len(self.texts)) - self.arrangement.bounds[self.texts]
 
     def earlier(self, back: int) -> Array:
         """The sentence this many places before each, or its text's first."""
-        return self.arrangement.sentences[np.arange(len(self.places)) - np.minimum(self.places, back)]  # type: ignore[no-any-return]
+        return self.arrangement.sentences[np.arange(len(self.places)) - np.minimum(self.places, back)]
 
-    @cached_property
+    @lazy
     def resolved(self) -> Resolved:
         return resolve(self.profile.mentions, self.arrangement)
 
-    @cached_property
+    @lazy
     def cells(self) -> Cells:
         return fill_cells(self.profile.mentions, self.resolved, self.arrangement)
 
-    @cached_property
+    @lazy
     def similarities(self) -> Table:
         """Of each sentence to each of the three before it."""
         profile, here, table = self.profile, self.arrangement.sentences, {}
@@ -59,7 +59,7 @@ class Arranged:
                     table[f"{name}_{back}"] = products * exists
         return table
 
-    @cached_property
+    @lazy
     def givenness(self) -> Table:
         """Whether a sentence treats as known what the text has not yet brought in, or the reverse."""
         mentions, (mention, row, entity) = self.profile.mentions, self.resolved
@@ -87,7 +87,7 @@ class Arranged:
         }
         return {name: np.bincount(row[mark], minlength=len(self.places)) for name, mark in marks.items()}
 
-    @cached_property
+    @lazy
     def spacing(self) -> Table:
         """How far back each sentence's terms were last used, and how many later-used terms it brings in."""
         bounds, terms, weights = self.profile.term_bags
@@ -187,7 +187,7 @@ def _overlap(
     bounds, items, weights = bags
     shared, norms = np.zeros(len(first)), np.sqrt(group_sums(weights**2, bounds)) + 1e-6
     _intersect(bounds, items, *(leaning or (weights, weights)), first, second, shared)
-    return shared / norms[first] / norms[second]  # type: ignore[no-any-return]
+    return shared / norms[first] / norms[second]
 
 
 @kernel

@@ -1,13 +1,13 @@
 """What is known of each sentence whatever its place, so that many orders of a text can be scored from one reading."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from cohspark.arrays import Array, bounds_of, group_sums, owners
 from cohspark.coherence.entities import tagging as tag
 from cohspark.coherence.entities.mentions import HE, Mentions, find_mentions, is_among, tag_with
+from cohspark.lazy import lazy
 from cohspark.models.linear import Occurrences, combine
 from cohspark.stats.batch import Batch
 from cohspark.stats.rows import Groups, sort_order, sum_rows
@@ -21,40 +21,41 @@ class Profile:
     batch: Batch
     parser: str = "builtin"
 
-    @cached_property
+    @lazy
     def tagging(self) -> tag.Tagging:
         return tag_with(self.batch, self.parser)
 
-    @cached_property
+    @lazy
     def mentions(self) -> Mentions:
         return find_mentions(self.batch, self.tagging)
 
-    @cached_property
+    @lazy
     def sentences(self) -> Array:
         """Each token's sentence."""
         return owners(self.batch.tokens.sentence_bounds)
 
-    @cached_property
+    @lazy
     def hashes(self) -> Array:
         """Of each sentence's words."""
         return group_sums(self.batch.word_hashes, self.batch.tokens.sentence_bounds)
 
-    @cached_property
+    @lazy
     def wording(self) -> Occurrences:
-        """Each sentence's distinct words, its pairs of words where one is a function word, and how it opens and ends."""
+        """Each sentence's distinct words, its pairs that begin with a function word, and how it opens and ends."""
         batch, sentences, words = self.batch, np.arange(len(self.batch.lengths)), self.batch.word_hashes
         distinct = Groups.of(self.sentences, batch.tokens.words).firsts
         paired = np.flatnonzero((np.diff(self.sentences) == 0) & batch.is_function[:-1])
         first, tags = batch.word_at(0), np.append(self.tagging.tags, [0, 0, 0]).astype(np.int64)
         starts = batch.tokens.sentence_bounds[:-1]
-        shape = sum(tags[starts + step] * (batch.lengths > step) << 4 * step for step in range(3))
+        shape = np.sum([tags[starts + step] * (batch.lengths > step) << 4 * step for step in range(3)], axis=0)
         return Occurrences.of([
-            (self.sentences[distinct], words[distinct]), (self.sentences[paired], combine(words[paired], words[paired + 1])),
-            (sentences, first), (sentences, combine(first, batch.word_at(1))), (sentences, shape),  # type: ignore[list-item]
+            (self.sentences[distinct], words[distinct]),
+            (self.sentences[paired], combine(words[paired], words[paired + 1])),
+            (sentences, first), (sentences, combine(first, batch.word_at(1))), (sentences, shape),
             (sentences, batch.word_at(-1)), (sentences, np.minimum(batch.lengths // 5, 10)),
         ])  # fmt: skip
 
-    @cached_property
+    @lazy
     def term_bags(self) -> tuple[Array, Array, Array]:
         """Each sentence's distinct terms in order: their bounds, the terms, and their weights."""
         terms = self.batch.terms
@@ -65,7 +66,7 @@ class Profile:
             terms.rarity[rows["term"]],
         )
 
-    @cached_property
+    @lazy
     def edge_weights(self) -> tuple[Array, Array]:
         """The weights of `term_bags`, leaning to each sentence's start, where the known goes, and to its end."""
         terms, bounds = self.batch.terms, self.batch.tokens.sentence_bounds
@@ -75,7 +76,7 @@ class Profile:
         early, late = (self.term_bags[2] * lean for lean in leans)
         return early, late
 
-    @cached_property
+    @lazy
     def phrase_bags(self) -> tuple[Array, Array, Array]:
         """The same for pairs of neighbouring words, of which one is not a function word."""
         batch = self.batch
@@ -88,7 +89,7 @@ class Profile:
             np.ones(len(rows["phrase"])),
         )
 
-    @cached_property
+    @lazy
     def function_bags(self) -> tuple[Array, Array, Array]:
         """The same for function words, which carry tense, person and manner. The commonest weigh least."""
         batch, tokens = self.batch, np.flatnonzero(self.batch.is_function)
@@ -97,18 +98,18 @@ class Profile:
         bounds = bounds_of(np.bincount(self.sentences[firsts], minlength=len(batch.lengths)))
         return bounds, batch.tokens.words[firsts], np.minimum(batch.reading.information[firsts], 6)
 
-    @cached_property
+    @lazy
     def vectors(self) -> tuple[Array, Array]:
         """Of length 1: each sentence's vector, and that less its document's mean."""
 
         def unit(vectors: Array) -> Array:
-            return vectors / np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-6)[:, None]  # type: ignore[no-any-return]
+            return vectors / np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-6)[:, None]
 
         bounds, plain = self.batch.tokens.document_bounds, unit(self.batch.reading.sentence_vectors)
         means = (group_sums(plain, bounds) / (np.diff(bounds)[:, None] + 1)).astype(np.float32)
         return plain, unit(plain - means[self.batch.documents] * plain.any(axis=1, keepdims=True))
 
-    @cached_property
+    @lazy
     def key_words(self) -> Array:
         """The tokens of each sentence's rarest content words that are not too rare to have met others; -1 pads."""
         reading = self.batch.reading
@@ -119,7 +120,7 @@ class Profile:
         table[sentences[ranks < KEY_WORDS], ranks[ranks < KEY_WORDS]] = tokens[ranks < KEY_WORDS]
         return table
 
-    @cached_property
+    @lazy
     def traits(self) -> dict[str, Array]:
         batch, tokens = self.batch, self.batch.tokens
         bounds, lengths = tokens.sentence_bounds, np.maximum(batch.lengths, 1)

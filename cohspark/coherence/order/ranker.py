@@ -14,6 +14,7 @@ from cohspark.coherence.entities import grid
 from cohspark.coherence.entities.coreference import Arrangement
 from cohspark.coherence.order.joins import Arranged, Table
 from cohspark.coherence.order.profile import Profile
+from cohspark.coherence.order.svm import ranking_values
 from cohspark.models.linear import SparseLinear, combine, sigmoid
 from cohspark.models.trees import Trees
 
@@ -71,7 +72,7 @@ def text_features(arranged: Arranged, cues: Table, joins: Array | None) -> Table
     total, size = np.maximum(group_sums(weights, bounds), 1e-9), np.maximum(sizes, 1)
 
     def mean(values: Array) -> Array:
-        return group_sums(values.astype(np.float64), bounds) / size  # type: ignore[no-any-return]
+        return group_sums(values.astype(np.float64), bounds) / size
 
     table = {name: group_sums(values * weights, bounds) / total for name, values in arranged.similarities.items()}
     if joins is not None:
@@ -115,7 +116,7 @@ class OrderModel:
         return self.joins.predict(arranged.join_features(cues)) if self.joins else None
 
     def values(self, table: Table) -> Array:
-        return sum(weight * table[name] for name, weight in self.weights.items() if name in table)  # type: ignore[return-value]
+        return ranking_values(self.weights, table)
 
     def judge(self, profile: Profile) -> Verdict:
         given, cues = as_given(profile), self.cue_scores(profile)
@@ -149,7 +150,7 @@ def shuffle_counts(sizes: Array) -> Array:
     """A long text's one shuffle is already a mean over many joins."""
     return np.clip(_SHUFFLED_SENTENCES // np.maximum(sizes, 1), _FEWEST_SHUFFLES, _MOST_SHUFFLES) * (
         sizes >= MIN_SENTENCES
-    )  # type: ignore[no-any-return]
+    )
 
 
 def evidence(values: Array, chance: Array, sizes: Array) -> Array:
@@ -159,4 +160,4 @@ def evidence(values: Array, chance: Array, sizes: Array) -> Array:
     the text, so its lead over them is scaled down.
     """
     trust, lead = (sizes - 1) / (sizes + 1), (values - chance) * (12 / np.clip(sizes, 12, 300)) ** 0.25
-    return np.column_stack([lead, values, np.ones(len(values))]) * trust[:, None]  # type: ignore[no-any-return]
+    return np.column_stack([lead, values, np.ones(len(values))]) * trust[:, None]

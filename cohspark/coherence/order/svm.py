@@ -30,3 +30,8 @@ def fit_ranking(
         objective, np.zeros(len(spread)), jac=True, method="L-BFGS-B", bounds=limits, options={"maxiter": 1000}
     ).x
     return {name: float(f"{weight:.6g}") for name, weight in zip(table, weights / spread, strict=True)}
+
+
+def ranking_values(weights: Mapping[str, float], table: dict[str, Array]) -> Array:
+    """The ranking function for each row. A feature that these statistics cannot give counts as 0."""
+    return np.add.reduce([weight * table[name] for name, weight in weights.items() if name in table])

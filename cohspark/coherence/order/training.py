@@ -132,7 +132,7 @@ def _fit_ranking(
     better, worse = (given[0::2], given[1::2]) if preferences else (source[shuffled], shuffled)
     if not len(better):
         raise InputError("no document has two sentences to reorder; give longer documents")
-    # Closer neighbours can never count against a text, or a model of short passages could prefer a long text's shuffles.
+    # If close neighbours could count against a text, a model of short passages might prefer a long text's shuffles.
     signs = {name: 1 for name in table if name.startswith(("terms_", "vectors_", "centred_", "graph"))} | {
         "term_distance": -1
     }

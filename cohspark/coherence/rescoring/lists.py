@@ -36,7 +36,8 @@ def _parse(record: Document) -> NBest:
         hypotheses = hypotheses.tolist()
     if not isinstance(hypotheses, list | tuple) or not hypotheses:
         return NBest(record.name, error="the record has no list of `hypotheses`")
-    texts, scores = [], []
+    texts: list[str] = []
+    scores: list[dict[str, Any]] = []
     for hypothesis in ({"text": each} if isinstance(each, str) else each for each in hypotheses):
         text = hypothesis.get("text") if isinstance(hypothesis, Mapping) else None
         if (

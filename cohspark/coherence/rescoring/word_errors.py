@@ -36,4 +36,4 @@ def _distance(truth: Array, guess: Array, row: Array) -> int:
                 row[place + 1],
                 min(row[place] + 1, row[place + 1] + 1, diagonal + (guess[place] != word)),
             )
-    return row[-1]  # type: ignore[no-any-return]
+    return row[-1]

@@ -21,7 +21,7 @@ def density(cells: Array) -> Array:
     kernel = np.exp(-0.5 * ((grid[:, None] - grid) / _BANDWIDTH) ** 2)
     counts = np.bincount(cells, minlength=DISTANCES * Q_BINS).reshape(DISTANCES, Q_BINS)
     smoothed = counts @ (kernel / kernel.sum(axis=1, keepdims=True)) + 1
-    return smoothed / smoothed.sum(axis=1, keepdims=True) * (Q_BINS // 2)  # type: ignore[no-any-return]
+    return smoothed / smoothed.sum(axis=1, keepdims=True) * (Q_BINS // 2)
 
 
 @dataclass(frozen=True)
@@ -34,4 +34,4 @@ class Densities:
         return cls(np.round(density(real_cells), 5), np.round(density(sampled_cells), 5))
 
     def log_ratios(self, cells: Array) -> Array:
-        return np.log((self.real + 1e-5) / (self.sampled + 1e-5)).ravel().take(cells)  # type: ignore[no-any-return]
+        return np.log((self.real + 1e-5) / (self.sampled + 1e-5)).ravel().take(cells)

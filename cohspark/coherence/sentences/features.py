@@ -138,7 +138,8 @@ def _clusters(pairs: WordPairs, word_of: Array, word_bounds: Array) -> Table:
 
 def _future_work(pairs: WordPairs) -> Table:
     """Q with its uncertainty, chi, similarity-based estimates, and how well the worst-fitting word fits."""
-    cells, distance, bounds, table = pairs.cells, pairs.distance, pairs.bounds, {}
+    cells, distance, bounds = pairs.cells, pairs.distance, pairs.bounds
+    table: Table = {}
     chi = np.arcsinh(((cells.both - pairs.expected) / np.sqrt(pairs.expected)).astype(np.float32)).astype(np.float64)
     error = (1 - pairs.smoothed_q**2) / 2 / np.sqrt(cells.both + 1)
     measures = {"smoothed": pairs.smoothed_q, "cautious": pairs.smoothed_q - error, "hopeful": pairs.smoothed_q + error}

@@ -28,7 +28,7 @@ def _select(values: Array, size: int, rank: int) -> float:
             values[index], values[equal] = values[equal], value
             equal += value <= pivot
         if rank < equal:
-            return pivot  # type: ignore[no-any-return]
+            return pivot
         low = equal
 
 

@@ -35,9 +35,17 @@ def fit_trees(learner: str, table: Table, labels: Array) -> tuple[Trees, list[st
             _nodes(each.tree_, weight * (2 * each.tree_.value[:, 0].argmax(axis=1) - 1)) for each, weight in votes
         ]
         return Trees.from_nodes(names, stumps, 1), []
-    tree = DecisionTreeClassifier(
-        criterion="entropy", max_depth=_TREE_DEPTH, min_samples_leaf=_EXAMPLES_PER_RULE, min_impurity_decrease=3e-4, random_state=0
-    ).fit(rows, labels).tree_  # fmt: skip
+    tree = (
+        DecisionTreeClassifier(
+            criterion="entropy",
+            max_depth=_TREE_DEPTH,
+            min_samples_leaf=_EXAMPLES_PER_RULE,
+            min_impurity_decrease=3e-4,
+            random_state=0,
+        )
+        .fit(rows, labels)
+        .tree_
+    )
     coherent = (tree.value[:, 0, 1] * tree.n_node_samples + 1) / (tree.n_node_samples + 2)
     return Trees.from_nodes(names, [_nodes(tree, np.log(coherent / (1 - coherent)))], _TREE_DEPTH), _rules(tree, names)
 

@@ -89,7 +89,7 @@ def text_examples(
     stop_ids: Array | None = None,
     labels: Sequence[bool] | None = None,
 ) -> Examples | None:
-    """Up to about `limit` sentences of these documents, read without their own counts. All are coherent unless labelled."""
+    """Up to `limit` sentences of these documents, read without their own counts. Unlabelled ones are coherent."""
     done, parts = 0, []
     for batch in batched(documents, 1_000_000):
         reading, groups = statistics.read(statistics.tokenize(batch)), np.arange(done, done + len(batch))
@@ -126,7 +126,7 @@ def against_samples(
         return real.take(np.zeros(0, np.int64))
     sampled = Examples.join(list(ordered_map(examples, found)))
     keys = [each.sentences.sentence_lengths << 32 | _ranks(each.sentences.sentence_lengths) for each in (real, sampled)]
-    _, ours, theirs = np.intersect1d(*keys, assume_unique=True, return_indices=True)
+    _, ours, theirs = np.intersect1d(keys[0], keys[1], assume_unique=True, return_indices=True)
     return Examples.join([real.take(ours), replace(sampled.take(theirs), groups=real.groups[ours])])
 
 
@@ -146,7 +146,7 @@ def fit_classifier(examples: Examples, learner: str = "boosting") -> SentenceMod
     train, test = (examples.take(np.flatnonzero(mask)) for mask in (~apart, apart))
     if len(examples.labels) < FEWEST_EXAMPLES or any(len(np.unique(part.labels)) < 2 for part in (train, test)):
         raise InputError(
-            f"{len(examples.labels)} sentences can be judged; training needs {FEWEST_EXAMPLES}, of both kinds, each with"
+            f"{len(examples.labels)} sentences can be judged; training needs {FEWEST_EXAMPLES}, of both kinds, with"
             f" {MIN_WORDS} words or more"
         )
     densities = train.densities()

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from cohspark.arrays import Array, bounds_of, group_sums
 from cohspark.compiled import kernel, summing
+from cohspark.lazy import lazy
 from cohspark.stats.pairs.measures import Cells, smoothed_q, yules_q
 from cohspark.stats.reading import Reading
 
@@ -18,7 +18,7 @@ _PAIRS_AT_ONCE = 1 << 16
 
 @dataclass(frozen=True)
 class WordPairs:
-    """The pairs of a run of sentences. A word is not paired with itself, and pairs whose Q is undefined are left out."""
+    """The pairs of a run of sentences. A word is not paired with itself, nor where Q is undefined."""
 
     reading: Reading
     sentences: slice
@@ -30,25 +30,25 @@ class WordPairs:
     cells: Cells
     q: Array
 
-    @cached_property
+    @lazy
     def distance(self) -> Array:
-        return self.second - self.first  # type: ignore[no-any-return]
+        return self.second - self.first
 
-    @cached_property
+    @lazy
     def expected(self) -> Array:
         """The sentences that the words would share by chance."""
-        return (self.cells.both + self.cells.first) * (self.cells.both + self.cells.second) / self.cells.total  # type: ignore[no-any-return]
+        return (self.cells.both + self.cells.first) * (self.cells.both + self.cells.second) / self.cells.total
 
-    @cached_property
+    @lazy
     def smoothed_q(self) -> Array:
         return smoothed_q(self.cells)
 
-    @cached_property
+    @lazy
     def lift(self) -> Array:
         """PMI in nats, with half a meeting added to both the seen and the expected count."""
         return np.log(((self.cells.both + 0.5) / (self.expected + 0.5)).astype(np.float32)).astype(np.float64)
 
-    @cached_property
+    @lazy
     def similarity(self) -> Array:
         """The cosine of the words' vectors; 0 where either has none."""
         cosines = np.zeros(len(self.q))
@@ -57,11 +57,11 @@ class WordPairs:
             row_products(self.reading.statistics.vectors.matrix, rows.take(self.first), rows.take(self.second), cosines)
         return cosines
 
-    @cached_property
+    @lazy
     def estimate(self) -> Array:
         """`lift` where the counts can be trusted, and otherwise what the words' similarity suggests (after Dagan)."""
         trust = (self.cells.both + self.expected) / (self.cells.both + self.expected + 2)
-        return trust * self.lift + (1 - trust) * (self.lift / 2 + 3 * self.similarity)  # type: ignore[no-any-return]
+        return trust * self.lift + (1 - trust) * (self.lift / 2 + 3 * self.similarity)
 
 
 def list_pairs(reading: Reading, is_content: Array) -> Iterator[WordPairs]:

@@ -42,12 +42,24 @@ _STAGED = "_dataframe"
 
 
 def score_archive(
-    inputs: Any, stats: Path | Statistics, out: Path, *, scores: Iterable[str] | None = None, carry: Iterable[str] = (),
-    group_by: str | None = None, model: Path | None = None, parser: str = "builtin", method: str = "auto",
-    segments: int | None = None, min_words: int | None = None, max_words: int | None = None,
-    settings: Settings | None = None, master: str | None = None, spark_properties: Mapping[str, str] | None = None,
+    inputs: Any,
+    stats: Path | Statistics,
+    out: Path,
+    *,
+    scores: Iterable[str] | None = None,
+    carry: Iterable[str] = (),
+    group_by: str | None = None,
+    model: Path | None = None,
+    parser: str = "builtin",
+    method: str = "auto",
+    segments: int | None = None,
+    min_words: int | None = None,
+    max_words: int | None = None,
+    settings: Settings | None = None,
+    master: str | None = None,
+    spark_properties: Mapping[str, str] | None = None,
     progress: Progress | None = None,
-) -> dict[str, Any]:  # fmt: skip
+) -> dict[str, Any]:
     """Write one row for every record to `out/scores/*.parquet`, and return the totals.
 
     `inputs` is a file, folder, glob or URI, a list of them, or a Spark DataFrame. If too many records could not be
@@ -56,9 +68,18 @@ def score_archive(
     settings, progress, scorer = settings or Settings(), progress or Progress(), Scorer(stats, model=model)
     chosen = tuple(sorted(("segments", *DEFAULT_MEASURES) if scores is None else set(scores)))
     options = Options(
-        str(scorer.statistics.version.location), json.dumps(scorer.models.own), chosen, tuple(name for name in carry if name != "id"),
-        group_by, parser, method, segments, min_words, max_words, settings.input,
-    )  # fmt: skip
+        str(scorer.statistics.version.location),
+        json.dumps(scorer.models.own),
+        chosen,
+        tuple(name for name in carry if name != "id"),
+        group_by,
+        parser,
+        method,
+        segments,
+        min_words,
+        max_words,
+        settings.input,
+    )
     return run_archive(
         inputs,
         Location.parse(out),
@@ -70,9 +91,13 @@ def score_archive(
 
 
 def run_archive(
-    inputs: Any, out: Location, options: Options, settings: Settings, start_engine: Callable[[], AbstractContextManager[Engine]],
+    inputs: Any,
+    out: Location,
+    options: Options,
+    settings: Settings,
+    start_engine: Callable[[], AbstractContextManager[Engine]],
     progress: Progress,
-) -> dict[str, Any]:  # fmt: skip
+) -> dict[str, Any]:
     row_maker(options)  # Refuses wrong options before any work.
     if options.group_by and "score" not in options.scores:
         raise SettingsError("--group-by ranks by `score`; add it to --scores")
@@ -116,13 +141,13 @@ def _describe_run(
             repr([(str(each.location), each.name, each.size, each.modified) for each in sources]).encode()
         ).hexdigest()
     )
-    chosen = asdict(options) | {
+    chosen: dict[str, Any] = asdict(options) | {
         "models": hashlib.sha256(options.models.encode()).hexdigest(),
         "split_bytes": settings.tasks.split_bytes,
     }
     del chosen["input"]["max_reject_share"]
     run = {"cohspark_version": __version__, "statistics": chosen.pop("statistics"), "options": chosen}
-    return json.loads(json.dumps(run | {"inputs": {"digest": everything, "files": listed[:_LISTED_INPUTS]}}))  # type: ignore[no-any-return]
+    return json.loads(json.dumps(run | {"inputs": {"digest": everything, "files": listed[:_LISTED_INPUTS]}}))
 
 
 def _claim(out: Location, run: dict[str, Any]) -> None:

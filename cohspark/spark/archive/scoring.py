@@ -92,8 +92,9 @@ def score_task(
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     require_shared(out / RUN)
     (task, pieces), make, schema = item, row_maker(options), columns.fixed_schema(options.scores)
-    source, files = TaskInput(pieces, options.input, options.kept), []  # type: ignore[var-annotated]
-    names, scored = [columns.carried(name) for name in options.kept], []  # type: ignore[var-annotated]
+    source, names = TaskInput(pieces, options.input, options.kept), [columns.carried(name) for name in options.kept]
+    files: list[dict[str, Any]] = []
+    scored: list[pa.Table] = []
     given: list[tuple[Any, ...]] = []
 
     def write() -> None:

@@ -120,7 +120,7 @@ class _Trainer:
         if table is None:
             return Outcome(
                 notes=[
-                    f"WordNet is not installed, so lexical chains will not use it; to get it, {relations.HOW_TO_INSTALL}"
+                    f"WordNet is not installed, so lexical chains go without it; to get it, {relations.HOW_TO_INSTALL}"
                 ]
             )
         return Outcome([tables.write_part(self.build.folder, "relations", 0, table)])

@@ -90,9 +90,11 @@ def choose_slices(build: Build, groups: Sequence[Group], shelves: Sequence[Shelf
 
 
 def _survey(selection: Selection, group: Group) -> Iterator[Array]:
-    yield sum(  # type: ignore[misc]
-        slices.words_by_bin(block.hashes, np.diff(block.corpus.token_bounds) * wanted, selection.seed)
-        for block, wanted in selection.blocks(group)
+    yield np.add.reduce(
+        [
+            slices.words_by_bin(block.hashes, np.diff(block.corpus.token_bounds) * wanted, selection.seed)
+            for block, wanted in selection.blocks(group)
+        ]
     )
 
 

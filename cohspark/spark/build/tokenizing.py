@@ -132,7 +132,9 @@ def _tokenize(
 ) -> Iterator[Shelf]:
     require_shared(probe)
     folder, pieces = item
-    source, blocks, rejects, waiting = TaskInput(pieces, settings), [], [], []  # type: ignore[var-annotated]
+    source, rejects = TaskInput(pieces, settings), []
+    blocks: list[dict[str, Any]] = []
+    waiting: list[Block] = []
 
     def shelve() -> None:
         content, name = (block := Block.join(waiting)).to_bytes(), f"block-{len(blocks)}.npz"

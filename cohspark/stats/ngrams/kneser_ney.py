@@ -71,7 +71,7 @@ class Order:
     def freed(self, sums: Columns) -> Array:
         """The mass that goes to the back-off, from sums of `classes`."""
         one, two, more = self.discounts
-        return sums["pruned"] + one * sums["ones"] + two * sums["twos"] + more * sums["more"]  # type: ignore[no-any-return]
+        return sums["pruned"] + one * sums["ones"] + two * sums["twos"] + more * sums["more"]
 
 
 def word_sums(bigrams: Columns, order: Order) -> Columns:

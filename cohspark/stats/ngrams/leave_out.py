@@ -86,7 +86,7 @@ class _Change:
     """Whether the step is the first of its document with this n-gram."""
 
     def _kept(self, adjusted: Array, raw: Array) -> Array:
-        return (adjusted - self.order.discount(adjusted)) * (raw >= self.order.min_count)  # type: ignore[no-any-return]
+        return (adjusted - self.order.discount(adjusted)) * (raw >= self.order.min_count)
 
     def apply(self, contexts: Groups, total: Array, backoff: Array) -> tuple[Array, Array]:
         """Each step's own share of its context, and the context's back-off. A context left empty backs off whole."""

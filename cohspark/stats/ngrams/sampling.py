@@ -97,7 +97,7 @@ def _accumulate(sums: Array, bounds: Array) -> None:
 def _uniform(state: Array) -> float:
     """SplitMix64."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)
-    return (scramble(state[0]) >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+    return (scramble(state[0]) >> np.uint64(11)) * 2.0**-53
 
 
 @inlined
@@ -119,7 +119,7 @@ def _draw_after_word(trie: Trie, cumulative: Cumulative, previous: int, state: A
     start, end = trie.bigram_bounds[previous], trie.bigram_bounds[previous + 1]
     row = _first_above(cumulative.bigrams, start, end, _uniform(state))
     if row < end:
-        return trie.bigram_word[row]  # type: ignore[no-any-return]
+        return trie.bigram_word[row]
     for _ in range(_MOST_RETRIES):
         word = _first_above(
             cumulative.unigrams, 0, len(cumulative.unigrams) - 1, _uniform(state) * cumulative.unigrams[-1]
@@ -134,7 +134,7 @@ def _draw_word(trie: Trie, cumulative: Cumulative, context: int, previous: int, 
     start, end = (trie.trigram_bounds[context], trie.trigram_bounds[context + 1]) if context != ABSENT else (0, 0)
     row = _first_above(cumulative.trigrams, start, end, _uniform(state))
     if row < end:
-        return trie.trigram_word[row]  # type: ignore[no-any-return]
+        return trie.trigram_word[row]
     for _ in range(_MOST_RETRIES):
         word = _draw_after_word(trie, cumulative, previous, state)
         if _row(trie.trigram_word, start, end, word) == ABSENT:

@@ -24,7 +24,7 @@ class Cells(NamedTuple):
 
     @property
     def total(self) -> Array:
-        return self.both + self.first + self.second + self.neither  # type: ignore[no-any-return]
+        return self.both + self.first + self.second + self.neither
 
     def expected(self) -> "Cells":
         """The cells of independent words with the same margins."""
@@ -38,7 +38,7 @@ def yules_q(cells: Cells) -> Array:
     """Equation 1 of Eneva, Hoberman and Lita (2001)."""
     agree, differ = cells.both * cells.neither, cells.first * cells.second
     with np.errstate(invalid="ignore"):
-        return (agree - differ) / (agree + differ)  # type: ignore[no-any-return]
+        return (agree - differ) / (agree + differ)
 
 
 def smoothed_q(cells: Cells) -> Array:
@@ -54,7 +54,7 @@ def smoothed_q(cells: Cells) -> Array:
 def pmi(cells: Cells) -> Array:
     """Pointwise mutual information in bits; minus infinity for words that never met."""
     with np.errstate(divide="ignore"):
-        return np.log2(cells.both / cells.expected().both)  # type: ignore[no-any-return]
+        return np.log2(cells.both / cells.expected().both)
 
 
 def npmi(cells: Cells) -> Array:
@@ -68,18 +68,18 @@ def log_likelihood_ratio(cells: Cells) -> Array:
     """Dunning's G-squared."""
     pairs = zip(cells, cells.expected(), strict=True)
     terms = [seen * np.log1p(np.where(seen > 0, seen - expected, 0) / expected) for seen, expected in pairs]
-    return 2 * np.maximum(np.sum(terms, axis=0), 0)  # type: ignore[no-any-return]
+    return 2 * np.maximum(np.sum(terms, axis=0), 0)
 
 
 def mutual_information(cells: Cells) -> Array:
     """The table's average mutual information, in bits."""
-    return log_likelihood_ratio(cells) / (2 * np.log(2) * cells.total)  # type: ignore[no-any-return]
+    return log_likelihood_ratio(cells) / (2 * np.log(2) * cells.total)
 
 
 def chi_square(cells: Cells) -> Array:
     """Pearson's statistic, without a continuity correction."""
     pairs = zip(cells, cells.expected(), strict=True)
-    return np.sum([(seen - expected) ** 2 / expected for seen, expected in pairs], axis=0)  # type: ignore[no-any-return]
+    return np.sum([(seen - expected) ** 2 / expected for seen, expected in pairs], axis=0)
 
 
 MEASURES: dict[str, Callable[[Cells], Array]] = {

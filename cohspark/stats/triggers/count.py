@@ -6,6 +6,7 @@ tokens before it in the same document? A row has `count` (both), `active` (posit
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -94,7 +95,7 @@ class TriggerCounter:
         stretches, tallies = self._stretches(stream), np.zeros((len(self.words), 3), np.int32)
         triggers, targets = (np.searchsorted(self.words, pairs[key]) for key in KEYS)
         bounds, found = run_bounds(triggers), [self._rows(0, targets[:0], tallies, 0)]
-        for start, end in zip(bounds[:-1], bounds[1:], strict=True):  # noqa: RUF007
+        for start, end in pairwise(bounds):
             active = _scan(stream, stretches, triggers[start], self.settings.window, tallies)
             found.append(self._rows(triggers[start], targets[start:end], tallies, active))
         return concatenate(found)

@@ -212,7 +212,7 @@ def _normaliser(shares: Shares, path: Path, backoffs: Array, step: int, state: _
         state.exposure[column] += (column > 0) * backoffs[step, 0] / normaliser
         _sparse_add(state.sparse, shares.bigram_target, shares.bigram_own, start, end, backoffs[step, 0] / normaliser)
         _sparse_add(state.sparse, shares.trigram_target, shares.trigram_own, first, last, 1 / normaliser)
-    return normaliser  # type: ignore[no-any-return]
+    return normaliser
 
 
 @kernel

@@ -32,7 +32,7 @@ class TriggerTable:
     def holds(self, triggers: Array, targets: Array) -> Array:
         """Whether each pair of ids is in the table."""
         bounds, sorted_targets, _ = self.by_trigger
-        return find_in_groups(sorted_targets, bounds, np.minimum(triggers, len(bounds) - 2), targets) != ABSENT  # type: ignore[no-any-return]
+        return find_in_groups(sorted_targets, bounds, np.minimum(triggers, len(bounds) - 2), targets) != ABSENT
 
     @classmethod
     def load(cls, version: Version) -> "TriggerTable":

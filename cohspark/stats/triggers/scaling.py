@@ -25,25 +25,28 @@ def fit_weights(model: LongRangeModel, lift: Array, held_out: Corpus) -> Array:
     walks = [(shard, model.trigrams.walk(shard)) for shard in shards]
 
     def expectations(weights: Array) -> Array:
-        return np.maximum(sum(ordered_map(lambda walk: model.expectations(*walk, weights), walks)), 0).T  # type: ignore[no-any-return]
+        return np.maximum(sum(ordered_map(lambda walk: model.expectations(*walk, weights), walks)), 0).T
 
     is_self, rivals = model.triggers == model.targets, np.bincount(model.targets)[model.targets]
     classes = Groups.of(is_self.astype(np.int32), np.log2(rivals).astype(np.int32), (1.5 * lift).astype(np.int32))
     start = np.where(is_self, 0.8 * lift, 0.4 * lift / np.sqrt(rivals))
     mean = start
     for _ in range(_TIED_ROUNDS):
-        mean = mean + _step(*map(classes.totals, expectations(mean)), mean - start, _CLASS_VARIANCE)
+        mean = mean + _step(
+            np.array([classes.totals(row) for row in expectations(mean)]), mean - start, _CLASS_VARIANCE
+        )
     weights = mean
     for _ in range(_FREE_ROUNDS):
-        weights = weights + _step(*expectations(weights), weights - mean, _VARIANCE)
+        weights = weights + _step(expectations(weights), weights - mean, _VARIANCE)
     return np.round(weights, 6)
 
 
-def _step(observed: Array, expected: Array, crowded: Array, offset: Array, variance: float) -> Array:
+def _step(totals: Array, offset: Array, variance: float) -> Array:
     """Solve observed = expected * exp(step * m) + (offset + step) / variance by Newton's method.
 
     This is Chen and Rosenfeld's update, with m the mean number of features that fire together with this one.
     """
+    observed, expected, crowded = totals
     together, step = np.maximum(crowded / np.maximum(expected, 1e-12), 1), np.zeros(len(observed))
     for _ in range(20):
         scaled = expected * np.exp(step * together)
