@@ -102,7 +102,7 @@ class Benchmark:
         masses = {
             record.id: record.field("paragraph_masses") for record in self.records("segmentation/corpus-sections")
         }
-        documents = [each for each in cohspark.read(self.data / "corpus") if each.id in masses][::4]
+        documents = [each for each in cohspark.read(self.data / "corpus/wikipedia-*") if each.id in masses][::3]
         records = [{"id": each.id, "text": each.text, "paragraph_masses": masses[each.id]} for each in documents]
         summary = training.train_boundaries(self.scorer, records, self.scratch / "sections")
         print(

@@ -23,7 +23,7 @@ from cohspark.stats.batch import Batch
 class Granularity(NamedTuple):
     """A document of n words usually has `factor * n ** power` segments."""
 
-    factor: float = 0.25
+    factor: float = 0.27
     power: float = 0.37
     trust: float = 0.3
     """The weight of the model's own count beside that."""
@@ -35,9 +35,9 @@ _NATURAL_WORDS = 550
 _SHARPEN, _EXACTNESS = 1.2, 0.4
 _BAG_WEIGHT = {"lexical": 0.15, "learned": 0.07, "beeferman": 0.0}
 _DRIFT_WEIGHT = 1.5
-_SHORT_WORDS, _LONG_WORDS, _CAUTION = 1200, 2800, 0.5
+_SHORT_WORDS, _LONG_WORDS, _CAUTION = 1200, 2800, 0.25
 """A cut in a short text must gain this much, as such a text often has one topic. In a long one, any gain will do."""
-_AT_LEAST = 0.45
+_AT_LEAST = 0.58
 """The share of the expected segments that is made even where the evidence is diffuse."""
 
 
