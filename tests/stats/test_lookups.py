@@ -39,6 +39,12 @@ def test_association_is_the_table_in_either_order(statistics):
     assert all(math.isnan(statistics.association(topic_word(0, 0, "ment"), other)) for other in ("the", "nonesuch"))
 
 
+def test_sentence_and_document_perplexity_agree(statistics):
+    sentence = next(statistics.sample(1, seed=3))
+    one, empty = statistics.sentence_perplexity([sentence, ""])
+    assert one == pytest.approx(statistics.perplexity(sentence, leave_out=False)) and math.isnan(empty)
+
+
 def test_neighbours_triggers_and_vectors_recover_the_topics(statistics):
     word, vectors = topic_word(3, 1, "ment"), statistics.vectors
     assert {each.word[:2] for each in statistics.neighbours(word, limit=10)} == {word[:2]}

@@ -4,10 +4,6 @@ from typing import NamedTuple
 
 from cohspark.arrays import Array
 
-TAGS = (
-    "other", "noun", "name", "pronoun", "verb", "past_participle", "gerund", "infinitive", "auxiliary", "preposition",
-    "determiner", "adjective", "adverb", "number", "conjunction", "subordinator",
-)  # fmt: skip
 OTHER, NOUN, NAME, PRONOUN, VERB, PAST_PARTICIPLE, GERUND, INFINITIVE, AUXILIARY, PREPOSITION = range(10)
 DETERMINER, ADJECTIVE, ADVERB, NUMBER, CONJUNCTION, SUBORDINATOR = range(10, 16)
 ROLES = "-XOS"

@@ -17,8 +17,11 @@ from cohspark.coherence.order.profile import Profile
 from cohspark.coherence.order.svm import ranking_values
 from cohspark.models.linear import SparseLinear, combine, sigmoid
 from cohspark.models.trees import Trees
+from cohspark.stats.rows import take
 
 MIN_SENTENCES = 2
+_LOCAL = ("terms_", "vectors_", "centred_1", "joins", "good_joins")
+"""The features whose level means the same in a text of any length."""
 _GRID = grid.GridOptions(lengths=(2,))
 _ACROSS_PARAGRAPHS = 0.5
 """A new paragraph may change the subject, so a join there weighs this much."""
@@ -105,8 +108,8 @@ class OrderModel:
     """From a sentence's wording: `opens`, `closes` and `position`; and the same with `own_` from a user's texts."""
     joins: Trees | None
     weights: dict[str, float]
-    calibration: tuple[float, float, float]
-    """The log odds are a * (value - the mean value of the shuffles) + b * value + c."""
+    calibration: tuple[float, ...]
+    """The weights of the columns of `evidence` in the log odds."""
     summary: dict[str, Any] | None = None
 
     def cue_scores(self, profile: Profile) -> Table:
@@ -117,6 +120,19 @@ class OrderModel:
 
     def values(self, table: Table) -> Array:
         return ranking_values(self.weights, table)
+
+    def evidence(self, table: Table, chance: Array, sizes: Array) -> Array:
+        """For each text: its lead over the mean value of its shuffles, its value, the local part of that, and 1.
+
+        The few joins of a short text say less. A long text's shuffles are worse than a short one's, which is no merit
+        of the text, so its lead over them is scaled down.
+        """
+        values, local = (
+            self.values(table),
+            self.values({name: table[name] for name in table if name.startswith(_LOCAL)}),
+        )
+        lead = (values - chance) * (12 / np.clip(sizes, 12, 300)) ** 0.25
+        return np.column_stack([lead, values, local, np.ones(len(values))]) * ((sizes - 1) / (sizes + 1))[:, None]
 
     def judge(self, profile: Profile) -> Verdict:
         given, cues = as_given(profile), self.cue_scores(profile)
@@ -130,7 +146,7 @@ class OrderModel:
         joins = np.full(len(profile.batch.lengths), np.nan)
         if log_odds is not None:
             joins[given.sentences] = np.where(arranged.places > 0, sigmoid(log_odds), np.nan)[: len(given.sentences)]
-        coherence = sigmoid(np.dot(evidence(values[:count], chance, sizes), self.calibration))
+        coherence = sigmoid(self.evidence(take(table, slice(count)), chance, sizes) @ self.calibration)
         return Verdict(np.where(sizes >= MIN_SENTENCES, coherence, np.nan), joins, np.expm1(table["graph"][:count]))
 
     def to_json(self) -> dict[str, Any]:
@@ -151,13 +167,3 @@ def shuffle_counts(sizes: Array) -> Array:
     return np.clip(_SHUFFLED_SENTENCES // np.maximum(sizes, 1), _FEWEST_SHUFFLES, _MOST_SHUFFLES) * (
         sizes >= MIN_SENTENCES
     )
-
-
-def evidence(values: Array, chance: Array, sizes: Array) -> Array:
-    """The columns that the calibration weighs.
-
-    The few joins of a short text say less. A long text's shuffles are worse than a short one's, which is no merit of
-    the text, so its lead over them is scaled down.
-    """
-    trust, lead = (sizes - 1) / (sizes + 1), (values - chance) * (12 / np.clip(sizes, 12, 300)) ** 0.25
-    return np.column_stack([lead, values, np.ones(len(values))]) * trust[:, None]

@@ -8,7 +8,7 @@ import numpy as np
 from cohspark.arrays import Array, bounds_of
 from cohspark.coherence.order.joins import Arranged, Table
 from cohspark.coherence.order.profile import Profile
-from cohspark.coherence.order.ranker import OrderModel, as_given, evidence, join_arrangements, shuffles, text_features
+from cohspark.coherence.order.ranker import OrderModel, as_given, join_arrangements, shuffles, text_features
 from cohspark.coherence.order.svm import fit_ranking
 from cohspark.errors import InputError
 from cohspark.models.linear import Occurrences, SparseLinear
@@ -139,7 +139,7 @@ def _fit_ranking(
     model = replace(model, weights=fit_ranking(table, better, worse, cost=min(1.0, 30 / len(better)), signs=signs))
     values = model.values(table)
     chance = (np.bincount(source[shuffled], values[shuffled], len(source)) / count)[source]
-    columns = evidence(values, chance, np.maximum(lengths, 2))
+    columns = model.evidence(table, chance, np.maximum(lengths, 2))
     summary = {
         "texts": texts,
         "pairs": len(better),
@@ -148,20 +148,19 @@ def _fit_ranking(
     return replace(model, calibration=_calibrate(columns[better], columns[worse], preferences), summary=summary)
 
 
-def _calibrate(better: Array, worse: Array, preferences: bool) -> tuple[float, float, float]:
-    """Logistic regression with slopes that are not negative, so that the ranking function's order is kept."""
+def _calibrate(better: Array, worse: Array, preferences: bool) -> tuple[float, ...]:
+    """Logistic regression with slopes that are not negative. Preferences may be between different texts, which only
+    the whole value can order; otherwise the lead and the local part are used, as they do not depend on length."""
     from scipy.optimize import minimize
 
     signed = np.concatenate([better, -worse])
 
     def loss(weights: Array) -> float:
-        return float(np.mean(np.logaddexp(0, -signed @ weights)) + 0.002 * weights[:2] @ weights[:2])
+        return float(np.mean(np.logaddexp(0, -signed @ weights)) + 0.002 * weights[:3] @ weights[:3])
 
-    limits = [(0, 0) if preferences else (0.01, None), (0.01, None), (None, None)]
-    first, second, third = np.round(
-        minimize(loss, [0.0 if preferences else 1.0, 1.0, 0.0], bounds=limits).x, 4
-    ).tolist()
-    return first, second, third
+    slopes = [(0, 0), (0.01, None), (0, 0)] if preferences else [(0.01, None), (0, 0), (0, None)]
+    fitted = minimize(loss, [low for low, _ in slopes] + [0.0], bounds=[*slopes, (None, None)]).x
+    return tuple(np.round(fitted, 4).tolist())
 
 
 def fit_unlabelled(statistics: Statistics, texts: Sequence[Tokens]) -> OrderModel | None:
@@ -172,7 +171,7 @@ def fit_unlabelled(statistics: Statistics, texts: Sequence[Tokens]) -> OrderMode
     profiles = _profiles(statistics, documents, "builtin")
     folds = np.arange(len(documents)) * 2 // len(documents)  # Passages of one document stay together.
     models, cues = _fit_cues(profiles, "", np.ones(len(documents), np.bool_), folds)
-    return _fit_ranking(OrderModel(models, _fit_joins(profiles, cues), {}, (0, 0, 0)), profiles, cues, False)
+    return _fit_ranking(OrderModel(models, _fit_joins(profiles, cues), {}, ()), profiles, cues, False)
 
 
 def fit_own(
@@ -182,7 +181,7 @@ def fit_own(
     step = 2 if preferences else 1
     if len(documents) < step * FEWEST_OWN_TEXTS:
         raise InputError(f"there are {len(documents) // step} examples; training needs {FEWEST_OWN_TEXTS}")
-    base = statistics.model("order", OrderModel.from_json) or OrderModel({}, None, {}, (0, 0, 0))
+    base = statistics.model("order", OrderModel.from_json) or OrderModel({}, None, {}, ())
     profiles, numbers = _profiles(statistics, documents, parser), np.arange(len(documents))
     models, own = _fit_cues(
         profiles, "own_", numbers % step == 0, numbers // step % (10 if len(documents) < 1000 else _FOLDS)

@@ -11,8 +11,8 @@ from cohspark.lazy import lazy
 from cohspark.stats.pairs.measures import Cells, smoothed_q, yules_q
 from cohspark.stats.reading import Reading
 
-REACH = 200
-"""A word is paired with at most this many content words after it. Only a ready-made sentence can have more."""
+_MOST_PAIRS = 40_000
+"""In a sentence of over 200 content words, which only a ready-made one can be, a word meets only those nearby."""
 _PAIRS_AT_ONCE = 1 << 16
 
 
@@ -69,11 +69,12 @@ def list_pairs(reading: Reading, is_content: Array) -> Iterator[WordPairs]:
     tokens = np.flatnonzero(is_content).astype(np.int32)
     edges = np.searchsorted(tokens, reading.corpus.sentence_bounds.astype(np.int32))
     sizes, start = np.diff(edges), 0
-    room = bounds_of(sizes * np.minimum(sizes, 2 * REACH) // 2)
+    reach = np.maximum(_MOST_PAIRS // np.maximum(sizes, 1), 3)
+    room = bounds_of(sizes * np.minimum(sizes, 2 * reach) // 2)
     while start < len(sizes):
         end = int(np.clip(np.searchsorted(room, room[start] + _PAIRS_AT_ONCE), start + 1, len(sizes)))
         (first, second), bounds = np.empty((2, room[end] - room[start]), np.int64), np.zeros(end - start + 1, np.int64)
-        _list(tokens, reading.corpus.ids, edges[start : end + 1], first, second, bounds)
+        _list(tokens, reading.corpus.ids, edges[start : end + 1], reach[start:end], first, second, bounds)
         first, second = first[: bounds[-1]], second[: bounds[-1]]
         cells = reading.cells(first, second)
         q = yules_q(cells)
@@ -85,11 +86,11 @@ def list_pairs(reading: Reading, is_content: Array) -> Iterator[WordPairs]:
 
 
 @kernel
-def _list(tokens: Array, ids: Array, edges: Array, first: Array, second: Array, bounds: Array) -> None:
+def _list(tokens: Array, ids: Array, edges: Array, reach: Array, first: Array, second: Array, bounds: Array) -> None:
     filled = 0
     for sentence in range(len(edges) - 1):
         for left in range(edges[sentence], edges[sentence + 1]):
-            for right in range(left + 1, min(left + 1 + REACH, edges[sentence + 1])):
+            for right in range(left + 1, min(left + 1 + reach[sentence], edges[sentence + 1])):
                 if ids[tokens[left]] != ids[tokens[right]]:
                     first[filled], second[filled] = tokens[left], tokens[right]
                     filled += 1
