@@ -104,9 +104,23 @@ def _stop(session: "SparkSession") -> None:
     session.stop()
 
 
+def _end_jvm() -> None:
+    """The JVM would otherwise hand our settings, and paths in a folder that is gone, to the process's next session."""
+    from pyspark import SparkContext
+
+    if gateway := SparkContext._gateway:
+        SparkContext._gateway = SparkContext._jvm = None
+        gateway.shutdown()
+        gateway.proc.stdin.close()
+
+
 def _start(master: str, properties: Mapping[str, str], scratch: Path, stack: ExitStack) -> "SparkSession":
+    from pyspark import SparkContext
     from pyspark.sql import SparkSession
 
+    own_jvm = SparkContext._gateway is None
+    if own_jvm:
+        stack.callback(_end_jvm)
     settings, environment = dict(_PROPERTIES), _java_environment(scratch)
     java_options = []
     if not os.environ.get("COHSPARK_SPARK_LOG"):
@@ -114,7 +128,7 @@ def _start(master: str, properties: Mapping[str, str], scratch: Path, stack: Exi
         java_options.append(f"-Dlog4j2.configurationFile={(scratch / 'log4j2.properties').as_uri()}")
     if master.startswith("local"):
         settings |= _LOCAL_PROPERTIES | {"spark.driver.memory": f"{1024 + 256 * cores()}m"}
-        if len(str(scratch)) < _LONGEST_SOCKET_FOLDER:
+        if own_jvm and len(str(scratch)) < _LONGEST_SOCKET_FOLDER:
             settings |= {
                 "spark.python.unix.domain.socket.enabled": "true",
                 "spark.python.unix.domain.socket.dir": str(scratch),

@@ -33,3 +33,8 @@ def test_a_wheel_and_a_git_url_build_and_score_without_a_system_java(tmp_path, c
             '"perplexity": '
             in call(cohspark, "score", corpus, "--stats", f"stats-{number}", "--format", "jsonl", cwd=tmp_path).stdout
         )
+
+
+def test_one_process_runs_both_jobs_each_on_a_session_of_its_own(corpus):
+    done = call(sys.executable, ROOT / "deploy/warm.py", corpus)
+    assert (done.stdout, done.stderr) == ("400 records scored\n", "")
