@@ -27,8 +27,6 @@ def semantic_chunker() -> Callable[[str], list[str]]:
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_file(hf_hub_download("Xenova/all-MiniLM-L6-v2", "tokenizer.json"))
-    tokenizer.enable_padding()
-    tokenizer.enable_truncation(256)
     session = onnxruntime.InferenceSession(
         hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"), providers=["CPUExecutionProvider"]
     )
@@ -37,11 +35,10 @@ def semantic_chunker() -> Callable[[str], list[str]]:
         def embed_documents(self, texts: list[str]) -> list[Any]:
             vectors = []
             for start in range(0, len(texts), 32):
-                encoded = tokenizer.encode_batch(texts[start : start + 32])
-                ids, mask = (
-                    np.array([each.ids for each in encoded]),
-                    np.array([each.attention_mask for each in encoded]),
-                )
+                encoded = [tokenizer.encode(text) for text in texts[start : start + 32]]
+                rows = [[token for token in each.ids if token][:256] for each in encoded]
+                ids = np.array([row + [0] * (max(map(len, rows)) - len(row)) for row in rows])
+                mask = (ids > 0).astype(np.int64)
                 states = session.run(None, {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids})[0]
                 vectors += (states * mask[:, :, None]).sum(axis=1).tolist()
             return vectors

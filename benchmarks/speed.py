@@ -2,7 +2,7 @@
 
 Usage: python -m benchmarks.speed DATA [SECTION...]
 KenLM's `lmplz` and `build_binary` must be on the PATH. The Python peers are kenlm, nltk, spacy with en_core_web_sm,
-and langchain-experimental with onnxruntime, tokenizers and huggingface-hub. Numba's cache is warm unless it says cold.
+and langchain-experimental with onnxruntime, tokenizers<1 and huggingface-hub. Numba's cache is warm unless it says cold.
 Sections other than `builds` use the statistics in COHSPARK_STATS if that is set.
 """
 
