@@ -43,4 +43,5 @@ def semantic_chunker() -> Callable[[str], list[str]]:
                 vectors += (states * mask[:, :, None]).sum(axis=1).tolist()
             return vectors
 
-    return SemanticChunker(MiniLM()).split_text
+    embeddings: Any = MiniLM()
+    return SemanticChunker(embeddings).split_text

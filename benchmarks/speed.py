@@ -2,7 +2,8 @@
 
 Usage: python -m benchmarks.speed DATA [SECTION...]
 KenLM's `lmplz` and `build_binary` must be on the PATH. The Python peers are kenlm, nltk, spacy with en_core_web_sm,
-and langchain-experimental with onnxruntime, tokenizers<1 and huggingface-hub. Numba's cache is warm unless it says cold.
+and langchain-experimental with onnxruntime, tokenizers<1 and huggingface-hub.
+Numba's cache is warm unless it says cold.
 Sections other than `builds` use the statistics in COHSPARK_STATS if that is set.
 """
 
@@ -142,7 +143,7 @@ class Benchmark:
             cohspark.Scorer(self.stats),
             [each.text for each in islice(cohspark.read(self.corpus / "wikifeatured-1.parquet"), 300)],
         )
-        few = sorted(featured, key=len)[150:152]
+        few = featured[:10]
 
         def tag(parser: str, texts: list[str]) -> object:
             return tag_with(scorer.batch(list(map(Document, texts))), parser)
@@ -151,8 +152,8 @@ class Benchmark:
             return scorer.segment(texts), scorer.score(texts)
 
         works: dict[str, tuple[Callable[[list[str]], object], list[str]]] = {
-            "NLTK's TextTiling, featured articles": (lambda texts: list(map(peers.nltk_tiles, texts)), few),
-            "`texttiling`, featured articles": (partial(cohspark.Scorer().segment, method="texttiling"), featured),
+            "NLTK's TextTiling, ten featured articles": (lambda texts: list(map(peers.nltk_tiles, texts)), few),
+            "`texttiling`, the same ten": (partial(cohspark.Scorer().segment, method="texttiling"), few),
             "LangChain's SemanticChunker with MiniLM, on all cores": (
                 partial(lambda split, texts: list(map(split, texts)), peers.semantic_chunker()),
                 self.unseen[:3],

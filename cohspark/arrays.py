@@ -26,7 +26,7 @@ def bounds_of(lengths: Array | list[int]) -> Array:
 def owners(bounds: Array) -> Array:
     """For each element, the group that holds it."""
     groups = np.zeros(bounds[-1] - bounds[0] + 1, np.int32)
-    _number_groups(frozen(bounds.astype(np.int64, copy=False)), groups)
+    _number_groups(frozen(bounds, np.int64), groups)
     return groups[:-1]
 
 
@@ -44,7 +44,7 @@ def group_sums(values: Array, bounds: Array) -> Array:
     dtype = np.float64 if values.dtype.kind == "f" else np.uint64 if values.dtype == np.uint64 else np.int64
     sums = np.zeros((len(bounds) - 1, *values.shape[1:]), dtype)
     if values.ndim == 1:
-        _sum_groups(frozen(values), frozen(bounds.astype(np.int64, copy=False)), sums)
+        _sum_groups(frozen(values), frozen(bounds, np.int64), sums)
     elif len(filled := np.flatnonzero(np.diff(bounds))):
         sums[filled] = np.add.reduceat(values[: bounds[-1]], bounds[filled], dtype=dtype)
     return sums
@@ -65,10 +65,16 @@ def ranges(starts: Array, lengths: Array) -> Array:
     return np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])
 
 
-def frozen(array: Array) -> Array:
+def rolled(values: Array, step: int) -> Array:
+    """As `np.roll`, without the overhead that makes up most of its time on a short text."""
+    cut = -step % max(1, len(values))
+    return np.concatenate((values[cut:], values[:cut]))
+
+
+def frozen(array: Array, dtype: type | None = None) -> Array:
     """A contiguous read-only view, so that a kernel is compiled once for arrays in memory and mapped ones."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
+    view = np.ascontiguousarray(array, dtype).view()
+    view.setflags(write=False)
     return view
 
 

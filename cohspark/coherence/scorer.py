@@ -7,7 +7,6 @@ Each part is drawn towards 1/2 where little of the text could be judged, so a te
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -61,12 +60,6 @@ class BatchScorer:
     def statistics(self) -> Statistics:
         assert self.models.statistics
         return self.models.statistics
-
-    @cached_property
-    def _usual_unknown(self) -> float:
-        """Good and Turing's estimate of the share of new words in more text like the corpus."""
-        manifest, counts = self.statistics.version.manifest, self.statistics.vocabulary.counts[::-1]
-        return float((np.count_nonzero(counts == 1) + manifest["unknown_words"]) / manifest["words"])
 
     def __call__(self, documents: Sequence[Document]) -> list[Score]:
         return self.score(Batch(self.statistics.tokenize(documents), self.statistics, self.leave_out))
@@ -167,7 +160,7 @@ class BatchScorer:
             group_sums(tokens.ends - tokens.starts, tokens.token_bounds) >= _FEWEST_BYTES
         )
         overall = {
-            "score": np.round(signs.factor(self._usual_unknown) * np.sqrt(within * between), SCORE_DECIMALS),
+            "score": np.round(signs.factor(self.statistics.new_word_rate) * np.sqrt(within * between), SCORE_DECIMALS),
             **signs._asdict(),
         }
         return {name: np.where(long_enough, values, np.nan) for name, values in overall.items()}

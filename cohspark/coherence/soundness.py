@@ -12,6 +12,8 @@ from cohspark.stats.rows import Groups
 from cohspark.text.characters import DIGIT, IDEOGRAPH, UPPER, initial_classes
 
 _EXTRACTION_FAULT = re.compile(r"\(cid:\d+\)|\ufffd")
+_WORST_EXCESS = 0.4
+"""More debris costs no more, so that texts which are all foreign to the corpus can still be ranked."""
 _PHRASE = 5
 _LONGEST_WORD = 30
 
@@ -28,7 +30,7 @@ class Soundness(NamedTuple):
 
     def factor(self, usual_unknown: float) -> Array:
         """From 0 to 1. Debris up to what the corpus's own rate of new words explains costs nothing."""
-        excess = np.maximum(self.debris - 2 * usual_unknown, 0)
+        excess = np.clip(self.debris - 2 * usual_unknown, 0, _WORST_EXCESS)
         return np.nan_to_num(self.fluency, nan=1) * np.exp(-15 * excess) * (1 - self.repetition) ** 3
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,14 +56,26 @@ class SparseLinear:
         keys = keys[counts >= min_count]
         if not len(keys) or len(np.unique(targets[used])) < 2:
             return cls(np.zeros(1, np.int64), np.zeros(1), 0.0)
-        columns, known = _locate(keys, found.keys)
+        columns, known = cls(keys, np.zeros(len(keys)), 0.0).locate(found.keys)
         table = csr_matrix((np.ones(known.sum()), (found.rows[known], columns[known])), (len(targets), len(keys)))
         model = LogisticRegression(C=1 / penalty, max_iter=1000) if targets.dtype == np.bool_ else Ridge(penalty)
         model.fit(table[used], targets[used])
         return cls(keys, np.round(model.coef_.ravel(), 4), float(np.ravel(model.intercept_)[0]))
 
+    @cached_property
+    def _starts(self) -> tuple[Array, int]:
+        """Where the keys with each value of their top bits begin, and the number of their other bits."""
+        shift = _KEY_BITS - len(self.keys).bit_length()
+        return bounds_of(np.bincount(self.keys >> shift, minlength=1 << (_KEY_BITS - shift))), shift
+
+    def locate(self, wanted: Array) -> tuple[Array, Array]:
+        """Each wanted key's place, and whether it is there. Keys are hashes, so their top bits say nearly where."""
+        columns = np.empty(len(wanted), np.int64)
+        _scan(self.keys, self._starts[0], self._starts[1], wanted, columns)
+        return columns, self.keys.take(columns) == wanted
+
     def predict(self, found: Occurrences, rows: int) -> Array:
-        columns, known = _locate(self.keys, found.keys)
+        columns, known = self.locate(found.keys)
         return np.bincount(found.rows, self.weights[columns] * known, rows) + self.bias
 
     def to_json(self) -> dict[str, Any]:
@@ -71,13 +84,6 @@ class SparseLinear:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "SparseLinear":
         return cls(np.array(stored["keys"], np.int64), np.array(stored["weights"], np.float64), float(stored["bias"]))
-
-
-def _locate(keys: Array, wanted: Array) -> tuple[Array, Array]:
-    """Each wanted key's place, and whether it is there. Keys are hashes, so their top bits say nearly where."""
-    shift, columns = _KEY_BITS - len(keys).bit_length(), np.empty(len(wanted), np.int64)
-    _scan(keys, bounds_of(np.bincount(keys >> shift, minlength=1 << (_KEY_BITS - shift))), shift, wanted, columns)
-    return columns, keys.take(columns) == wanted
 
 
 @kernel

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cohspark.arrays import Array
+from cohspark.arrays import Array, rolled
 from cohspark.models.linear import SparseLinear
 from cohspark.models.trees import Trees
 from cohspark.segment import curves, features
@@ -43,7 +43,7 @@ class BoundaryModel:
     def propose(self, batch: Batch, count: int | None) -> Proposal:
         """A heading opens a segment rather than ends one, which training text cannot always show."""
         odds, headings = self.log_odds(batch), is_heading(batch.tokens)
-        odds = np.where(np.roll(headings, 1), -12, np.where(headings, np.maximum(odds, -1) + _HEADING_LOG_ODDS, odds))
+        odds = np.where(rolled(headings, 1), -12, np.where(headings, np.maximum(odds, -1) + _HEADING_LOG_ODDS, odds))
         return choose(batch, self.method, odds, count, self.granularity)
 
     def to_json(self) -> dict[str, Any]:
@@ -64,7 +64,7 @@ def built_in() -> BoundaryModel:
 
 
 def cue_columns(cue: Array, bounds: Array) -> features.Table:
-    centred = cue - curves.document_means(cue, curves.inner_gaps(bounds), bounds)
+    centred = cue - curves.document_spread(cue, curves.inner_gaps(bounds), bounds)[0]
     return {"cue": cue, "cue_centred": centred} | {
         f"cue_{step}": curves.shifted(centred, bounds, step) for step in (-1, 1)
     }

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cohspark.arrays import Array, owners
+from cohspark.arrays import Array, frozen, owners
 from cohspark.compiled import inlined, kernel, summing
 
 _GRID = 2.0**16
@@ -119,9 +119,16 @@ def inner_gaps(bounds: Array) -> Array:
 
 def shifted(scores: Array, bounds: Array, step: int) -> Array:
     """The score `step` gaps on, or that of the document's nearest gap."""
-    documents = owners(bounds)
-    last = bounds[documents + 1] - 1
-    return scores[np.minimum(np.maximum(np.arange(len(scores)) + step, bounds[documents] + 1), last)]
+    moved = np.empty(len(scores))
+    _shift(frozen(scores, np.float64), bounds, step, moved)
+    return moved
+
+
+@kernel
+def _shift(scores: Array, bounds: Array, step: int, moved: Array) -> None:
+    for document in range(len(bounds) - 1):
+        for gap in range(bounds[document], bounds[document + 1]):
+            moved[gap] = scores[min(max(gap + step, bounds[document] + 1), bounds[document + 1] - 1)]
 
 
 def smooth(scores: Array, bounds: Array, reach: int = 1) -> Array:
@@ -148,14 +155,22 @@ def _climb(scores: Array, bounds: Array, left: Array, right: Array) -> None:
                 right[gap] = right[gap + 1] + scores[gap + 1] - scores[gap]
 
 
-def document_means(values: Array, weights: Array, bounds: Array) -> Array:
-    """For each unit, the weighted mean of its document's values; 0 where the weights are."""
-    documents, count = owners(bounds), len(bounds) - 1
-    totals = np.bincount(documents, weights, count)
-    return (np.bincount(documents, values * weights, count) / np.maximum(totals, 1e-12))[documents]
+def document_spread(values: Array, counted: Array, bounds: Array) -> tuple[Array, Array]:
+    """For each unit, the mean and the standard deviation of its document's counted values; 0 where there are none."""
+    mean, deviation = np.empty(len(values)), np.empty(len(values))
+    _spread(frozen(values, np.float64), counted, bounds, mean, deviation)
+    return mean, deviation
 
 
-def document_spread(values: Array, weights: Array, bounds: Array) -> tuple[Array, Array]:
-    """For each unit, the mean and the standard deviation of its document's values."""
-    mean = document_means(values, weights, bounds)
-    return mean, np.sqrt(document_means((values - mean) ** 2, weights, bounds))
+@kernel
+def _spread(values: Array, counted: Array, bounds: Array, means: Array, deviations: Array) -> None:
+    for document in range(len(bounds) - 1):
+        first, end = bounds[document], bounds[document + 1]
+        count = total = squares = 0.0
+        for unit in range(first, end):
+            count, total = count + counted[unit], total + counted[unit] * values[unit]
+        mean = total / max(count, 1)
+        for unit in range(first, end):
+            squares += counted[unit] * (values[unit] - mean) ** 2
+        for unit in range(first, end):
+            means[unit], deviations[unit] = mean, np.sqrt(squares / max(count, 1))

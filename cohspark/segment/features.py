@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cohspark.arrays import Array, bounds_of, group_sums
+from cohspark.arrays import Array, bounds_of, group_sums, rolled
 from cohspark.models.linear import Occurrences, combine, sigmoid
 from cohspark.segment import curves, posterior
 from cohspark.segment.curves import Windows
@@ -24,7 +24,7 @@ def cue_words(batch: Batch) -> Occurrences:
     return Occurrences.of([
         (sentences, first), (sentences, second), (sentences, combine(first, second)),
         (owner[early], batch.word_hashes[tokens[early]]), (owner[~early], batch.word_hashes[tokens[~early]]),
-        (sentences, np.roll(first, 1)), (sentences, np.roll(batch.word_at(-1), 1)),
+        (sentences, rolled(first, 1)), (sentences, rolled(batch.word_at(-1), 1)),
     ])  # fmt: skip
 
 
@@ -38,7 +38,7 @@ def layout(batch: Batch) -> Table:
         "words_before": np.minimum(before, 1000),
         "words_after": np.minimum(after, 1000),
         "length": batch.lengths,
-        "previous_length": np.roll(batch.lengths, 1),
+        "previous_length": rolled(batch.lengths, 1),
         "paragraph": np.where(telling[batch.documents], tokens.opens_paragraph, -1),
     }
 
@@ -62,7 +62,7 @@ def units(batch: Batch, words: int | Array) -> tuple[Array, Array, Array]:
     """Runs of sentences of about this many words: their bounds, the documents' among them, and each gap's nearest."""
     tokens = batch.tokens
     stretch = (tokens.sentence_bounds[:-1] - tokens.token_bounds[batch.documents]) // words
-    opens = ~curves.inner_gaps(tokens.document_bounds) | (stretch != np.roll(stretch, 1))
+    opens = ~curves.inner_gaps(tokens.document_bounds) | (stretch != rolled(stretch, 1))
     starts = np.append(np.flatnonzero(opens), len(opens))
     unit, sentences = np.cumsum(opens) - 1, np.arange(len(opens))
     later = (starts[unit + 1] - sentences < sentences - starts[unit]) & (
@@ -74,7 +74,7 @@ def units(batch: Batch, words: int | Array) -> tuple[Array, Array, Array]:
 def _posterior(name: str, scores: Array, bounds: Array, nearest: Array, penalty: float) -> Table:
     odds = np.where(curves.inner_gaps(bounds), posterior.boundary_log_odds(scores, bounds, penalty), -25)
     around = np.maximum(curves.shifted(odds, bounds, -1), curves.shifted(odds, bounds, 1))
-    rate = curves.document_means(sigmoid(odds) ** 2, curves.inner_gaps(bounds), bounds)
+    rate = curves.document_spread(sigmoid(odds) ** 2, curves.inner_gaps(bounds), bounds)[0]
     return {name: odds[nearest], f"{name}_lead": (odds - around)[nearest], f"{name}_rate": rate[nearest]}
 
 
@@ -93,7 +93,7 @@ def lexical(batch: Batch, weights: Array) -> Table:
         elsewhere = (other >= 0) & (terms.sentences[other] != terms.sentences)
         pull = mass * elsewhere / (1 + np.abs(terms.positions[other] - terms.positions) / 60)
         share = group_sums(pull, terms.sentence_bounds) / (group_sums(mass, terms.sentence_bounds) + 5)
-        table |= {f"ties_{name}_{step}": np.roll(share, -step) * _within(batch, step) for step in (-2, -1, 0, 1)}
+        table |= {f"ties_{name}_{step}": rolled(share, -step) * _within(batch, step) for step in (-2, -1, 0, 1)}
     for size in _UNIT_WORDS:
         starts, unit_bounds, nearest = units(batch, size)
         table |= _posterior(f"bag_{size}", 0.6 * bag_scores(batch, starts, unit_bounds), unit_bounds, nearest, 2.0)

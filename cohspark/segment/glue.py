@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from cohspark.arrays import Array, bounds_of
+from cohspark.arrays import Array, bounds_of, rolled
 from cohspark.segment.labelled import Labelled
 from cohspark.text.documents import Document
 from cohspark.text.headings import is_heading
@@ -31,7 +31,7 @@ class Source:
             text, kept = tokens.documents[index].text, ~headings[first:end] & (lengths[first:end] > 0)
             spans = [span for span, keep in zip(tokens.sentence_spans(index), kept, strict=True) if keep]
             if len(spans) >= 3:
-                sections = np.flatnonzero(np.roll(headings[first:end], 1)[kept][1:]) + 1
+                sections = np.flatnonzero(rolled(headings[first:end], 1)[kept][1:]) + 1
                 sentences = [" ".join(text[start:stop].split()) for start, stop in spans]
                 yield cls(
                     sentences, bounds_of(lengths[first:end][kept]), tokens.opens_paragraph[first:end][kept], sections

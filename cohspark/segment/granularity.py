@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cohspark.arrays import Array, group_sums, owners
+from cohspark.arrays import Array, group_sums, owners, rolled
 from cohspark.compiled import inlined, kernel
 from cohspark.models.linear import sigmoid
 from cohspark.segment import curves, features, posterior
@@ -56,7 +56,7 @@ def choose(batch: Batch, method: str, log_odds: Array, count: int | None, granul
     needed = np.interp(words, (_SHORT_WORDS, _LONG_WORDS), (_CAUTION, 0))
     chosen, scratch = np.zeros(len(chances), np.bool_), np.zeros((4, len(chances)))
     _place(chances, bounds, widths, fewest, fewest if count else np.diff(bounds), needed, scratch, chosen)
-    return Proposal(chosen, np.minimum(chances + chosen * (np.roll(chances, 1) + np.roll(chances, -1)), 1))
+    return Proposal(chosen, np.minimum(chances + chosen * (rolled(chances, 1) + rolled(chances, -1)), 1))
 
 
 def _at_scale(batch: Batch, method: str, log_odds: Array, expected: Array, lengths: Array) -> Array:

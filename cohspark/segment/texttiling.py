@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cohspark.arrays import Array, bounds_of, group_sums, owners, ranges
+from cohspark.arrays import Array, bounds_of, group_sums, owners, ranges, rolled
 from cohspark.compiled import kernel
 from cohspark.errors import SettingsError
 from cohspark.segment import curves
@@ -59,7 +59,7 @@ def tile(batch: Batch, options: TextTiling) -> Tiles:
     term_bounds = np.append(np.searchsorted(terms.positions, starts), len(terms.positions))
     if options.score == "vocabulary":
         fresh = group_sums(terms.previous < 0, term_bounds)
-        scores = -(fresh + np.roll(fresh, 1)) / (2 * options.width)  # Its peaks are the boundaries.
+        scores = -(fresh + rolled(fresh, 1)) / (2 * options.width)  # Its peaks are the boundaries.
     elif options.score == "chains":
         scores = spanning(link_terms(batch), term_bounds, bounds)
     else:

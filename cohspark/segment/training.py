@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cohspark.arrays import Array, bounds_of
+from cohspark.arrays import Array, bounds_of, rolled
 from cohspark.errors import InputError
 from cohspark.models.linear import Occurrences, SparseLinear
 from cohspark.models.trees import Trees
@@ -88,7 +88,7 @@ def fit_trees(batches: Sequence[tuple[Batch, Array]], method: str, cues: Sequenc
         batch, labels = item
         bounds, found = batch.tokens.document_bounds, features.cue_words(batch)
         cue = np.choose(batch.documents % len(cues), [model.predict(found, len(labels)) for model in cues])
-        telling = labels | np.roll(labels, 1) | np.roll(labels, -1) | batch.tokens.opens_paragraph
+        telling = labels | rolled(labels, 1) | rolled(labels, -1) | batch.tokens.opens_paragraph
         chance = np.where(telling, 1, min(1, max(_KEPT_SHARE, _PLAIN_GAPS / total)))
         kept = curves.inner_gaps(bounds) & (np.random.default_rng(0).random(len(labels)) < chance)
         table = features.describe(batch, method) | cue_columns(cue, bounds)

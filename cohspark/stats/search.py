@@ -13,7 +13,7 @@ def find_in_groups(values: Array, bounds: Array, groups: Array, wanted: Array) -
     """The position of each wanted value within its group of `values`, or ABSENT. A group may be ABSENT too."""
     found = np.full(len(wanted), ABSENT, np.int64)
     if len(values):
-        groups, wanted = frozen(groups.astype(np.int64, copy=False)), frozen(wanted.astype(np.int32, copy=False))
+        groups, wanted = frozen(groups, np.int64), frozen(wanted, np.int32)
         _search(frozen(values), frozen(bounds), groups, wanted, found, np.empty((_LANES + 1, 4), np.uint64))
     return found
 

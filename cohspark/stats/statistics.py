@@ -125,6 +125,12 @@ class Statistics:
     def counted(self) -> CountedDocuments:
         return CountedDocuments.load(self.version)
 
+    @cached_property
+    def new_word_rate(self) -> float:
+        """Good and Turing's estimate of the share of unknown words in more text like the corpus."""
+        manifest = self.version.manifest
+        return float((np.count_nonzero(self.vocabulary.counts == 1) + manifest["unknown_words"]) / manifest["words"])
+
     def model(self, name: str, parse: Callable[[Any], T]) -> T | None:
         """A learned model of this version, or None if it was not built."""
         if name not in self._models:

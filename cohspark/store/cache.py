@@ -24,7 +24,7 @@ from cohspark.errors import SettingsError, StatisticsError
 Decoder = Callable[[], Iterable[tuple[str, Array]]]
 """Yields named arrays. Those of one name are joined, so no table has to fit in memory twice."""
 
-_LAYOUT = "1"
+_LAYOUT = "2"
 _INDEX = "arrays.json"
 _ENTRY = re.compile(r"[a-z-]+-[0-9a-f]{32}(\.partial)?")
 _DEFAULT_GIGABYTES = 20

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cohspark.arrays import Array
+from cohspark.arrays import Array, rolled
 from cohspark.text.gaps import ANY_STOP, HAS_CLOSER, HAS_COMMA, HEADING, LINE_MARKER
 from cohspark.text.tokens import Tokens
 
@@ -15,7 +15,7 @@ def is_heading(tokens: Tokens) -> Array:
     before, after = gaps[tokens.sentence_bounds[:-1] - 1], gaps[tokens.sentence_bounds[1:] - 1]
     is_first = np.isin(np.arange(len(lengths) + 1), tokens.document_bounds)
     before[is_first[:-1]] = 0
-    alone = tokens.opens_paragraph & np.roll(tokens.opens_paragraph, -1) & ~is_first[1:] & (lengths > 0)
+    alone = tokens.opens_paragraph & rolled(tokens.opens_paragraph, -1) & ~is_first[1:] & (lengths > 0)
     bare = (after & (ANY_STOP | HAS_COMMA | HAS_CLOSER) == 0) & (before & LINE_MARKER == 0)
-    bare &= (lengths <= _LONGEST_BARE_HEADING) & (np.roll(after, -1) & ANY_STOP != 0)
+    bare &= (lengths <= _LONGEST_BARE_HEADING) & (rolled(after, -1) & ANY_STOP != 0)
     return alone & ((before & HEADING != 0) | bare)

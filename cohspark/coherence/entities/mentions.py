@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cohspark.arrays import Array, bounds_of, group_sums, owners
+from cohspark.arrays import Array, bounds_of, group_sums, owners, rolled
 from cohspark.coherence.entities import tagging as tag
 from cohspark.errors import SettingsError
 from cohspark.stats.batch import Batch
@@ -100,12 +100,12 @@ def find_mentions(batch: Batch, tagging: tag.Tagging) -> Mentions:
         kinds[is_among(batch, pronouns) & (tags == tag.PRONOUN)] = kind
     continued = (
         (kinds == NAME)
-        & (np.roll(kinds, -1) == NAME)
+        & (rolled(kinds, -1) == NAME)
         & (np.diff(sentences, append=-1) == 0)
         & (tokens.gaps & HAS_COMMA == 0)
     )
     heads = np.flatnonzero((kinds >= 0) & ~continued)
-    firsts = np.flatnonzero((kinds >= 0) & ~np.roll(continued, 1))
+    firsts = np.flatnonzero((kinds >= 0) & ~rolled(continued, 1))
     best_roles = np.maximum.reduceat(roles * (kinds >= 0), firsts) if len(firsts) else roles[:0]
     determined = np.append(is_among(batch, "the this these that those"), False)
     definite = [

@@ -31,6 +31,7 @@ class EntityGrid(Result):
     sentences: int
     entities: list[Entity]
     transitions: dict[str, float]
+    """The probability of each transition that occurs."""
     entity_graph: float
     note: str | None = None
     error: str | None = field(default=None, metadata={"sparse": True})
@@ -73,13 +74,13 @@ def entity_grids(batch: Batch, options: grid.GridOptions, parser: str) -> list[E
         grid.transition_features(cells, bounds, options),
         grid.entity_graph(cells, bounds).round(4).tolist(),
     )
-    shares, english = np.round(list(transitions.values()), 5).T.tolist(), batch.derived(is_english)
+    names, shares, english = list(transitions), np.round(list(transitions.values()), 5).T, batch.derived(is_english)
     return [
         EntityGrid(
             document.name,
             int(bounds[index + 1] - bounds[index]),
             entities[index],
-            dict(zip(transitions, shares[index], strict=True)),
+            {names[column]: float(shares[index, column]) for column in shares[index].nonzero()[0].tolist()},
             graph[index],
             None if english[index] else NOT_ENGLISH,
             document.error,

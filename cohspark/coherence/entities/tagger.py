@@ -11,7 +11,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from cohspark.arrays import Array
+from cohspark.arrays import Array, rolled
 from cohspark.coherence.entities import tagging as tag
 from cohspark.compiled import kernel
 from cohspark.stats.batch import Batch
@@ -112,7 +112,7 @@ class Context:
             return self.at(word, positions, heads)
 
         in_phrase = np.isin(tags, (tag.NOUN, tag.NAME, tag.ADJECTIVE, tag.NUMBER, tag.DETERMINER, tag.ADVERB))
-        possessive = (tags == tag.PRONOUN) & np.roll(in_phrase & (tags != tag.DETERMINER), -1)
+        possessive = (tags == tag.PRONOUN) & rolled(in_phrase & (tags != tag.DETERMINER), -1)
         is_verb, finite = (tags >= tag.VERB) & (tags <= tag.AUXILIARY), (tags == tag.VERB) | (tags == tag.AUXILIARY)
         left = last(~(in_phrase | possessive) | broken, heads)
         governor = last(is_verb | (tags == tag.PREPOSITION) | (tags == tag.SUBORDINATOR), heads)

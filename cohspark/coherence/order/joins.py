@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cohspark.arrays import Array, bounds_of, group_sums, owners, ranges
+from cohspark.arrays import Array, bounds_of, group_sums, owners, ranges, rolled
 from cohspark.coherence.entities.coreference import NOBODY, Arrangement, Resolved, resolve
 from cohspark.coherence.entities.grid import Cells, fill_cells
 from cohspark.coherence.entities.mentions import NAME
@@ -110,7 +110,7 @@ class Arranged:
     def _continuity(self) -> Table:
         cells, size = self.cells, len(self.places)
         steps = np.where(np.diff(cells.entity, prepend=-1) == 0, np.diff(cells.row, prepend=0), 0)
-        before, kept = np.roll(cells.role, 1), steps == 1
+        before, kept = rolled(cells.role, 1), steps == 1
         marks = {
             "shared": kept,
             "shared_rare": kept & (np.bincount(cells.entity)[cells.entity] == 2),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cohspark.arrays import Array, bounds_of
+from cohspark.arrays import Array, bounds_of, rolled
 from cohspark.coherence.order.joins import Arranged, Table
 from cohspark.coherence.order.profile import Profile
 from cohspark.coherence.order.ranker import OrderModel, as_given, join_arrangements, shuffles, text_features
@@ -38,7 +38,7 @@ def passages(tokens: Tokens, random: np.random.Generator) -> Iterator[Document]:
             end = start + int(random.integers(4, 20))
             near = np.flatnonzero(opens[end : end + 6])
             end += int(near[0]) if len(near) and random.random() < 0.7 else 0
-            around = {"opens": opens[start:end], "closes": np.roll(opens, -1)[start:end], "depth": depth[start:end]}
+            around = {"opens": opens[start:end], "closes": rolled(opens, -1)[start:end], "depth": depth[start:end]}
             yield Document("\n".join(sentences[start:end]), units=sentences[start:end], fields=around)
             start = end
 

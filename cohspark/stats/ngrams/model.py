@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cohspark.arrays import Array, bounds_of
+from cohspark.arrays import Array, bounds_of, rolled
 from cohspark.compiled import kernel
 from cohspark.stats.corpus import Corpus
+from cohspark.stats.ngrams import bigram_index
 from cohspark.stats.ngrams.count import padded
 from cohspark.stats.rows import run_bounds
 from cohspark.stats.search import ABSENT, find_in_groups
@@ -27,6 +28,8 @@ class Trie(NamedTuple):
     unigram_backoff: Array
     bigram_bounds: Array
     """The bigrams that begin with word w are rows `bigram_bounds[w]` to `bigram_bounds[w + 1]`."""
+    bigram_slots: Array
+    """The hash table of `bigram_index`."""
     bigram_word: Array
     bigram_prob: Array
     bigram_backoff: Array
@@ -57,6 +60,7 @@ def _decode(version: Version) -> Iterator[tuple[str, Array]]:
     unigrams = as_columns(version.table("unigrams", ["log10_prob", "log10_backoff"]))
     yield from (("unigram_prob", unigrams["log10_prob"]), ("unigram_backoff", unigrams["log10_backoff"]))
     followers, trigrams_before = np.zeros(len(unigrams["log10_prob"]), np.int64), 0
+    slots, bigrams_before = bigram_index.empty_slots(version.rows("bigrams")), 0
     # Files of the same number hold the same range of contexts.
     bigram_parts = version.parts("bigrams", ["w1", "w2", "log10_prob", "log10_backoff"])
     trigram_parts = version.parts("trigrams", ["w1", "w2", "w3", "log10_prob"])
@@ -68,7 +72,9 @@ def _decode(version: Version) -> Iterator[tuple[str, Array]]:
         yield from (("bigram_word", bigrams["w2"]), ("trigram_bounds", starts + trigrams_before))
         yield from (("bigram_prob", bigrams["log10_prob"]), ("bigram_backoff", bigrams["log10_backoff"]))
         yield from (("trigram_word", trigrams["w3"]), ("trigram_prob", trigrams["log10_prob"]))
-        trigrams_before += len(trigrams["w3"])
+        bigram_index.insert(slots, bigrams["w1"], bigrams["w2"], bigrams_before)
+        bigrams_before, trigrams_before = bigrams_before + len(starts), trigrams_before + len(trigrams["w3"])
+    yield "bigram_slots", slots
     yield from (("trigram_bounds", np.array([trigrams_before])), ("bigram_bounds", bounds_of(followers)))
 
 
@@ -93,8 +99,8 @@ class TrigramModel:
 
     def walk(self, corpus: Corpus) -> Path:
         trie, (w1, w2, w3) = self.trie, padded(corpus, self.vocabulary)
-        bigram = find_in_groups(trie.bigram_word, trie.bigram_bounds, w2, w3)
-        context = np.roll(bigram, 1)
+        bigram = bigram_index.find_bigrams(trie.bigram_slots, trie.bigram_bounds, trie.bigram_word, w2, w3)
+        context = rolled(bigram, 1)
         context[event_bounds(corpus)[:-1]] = ABSENT
         return Path(w1, w2, w3, context, bigram, find_in_groups(trie.trigram_word, trie.trigram_bounds, context, w3))
 
