@@ -21,12 +21,12 @@ def show_summary(version: "Version") -> None:
         )
     )
     show_table(
-        {"table": name, "rows": version.rows(name), "MB": f"{sum(entry['bytes'] for entry in files) / 1e6:8.1f}"}
-        for name, files in version.tables.items()
+        {"table": name, "rows": version.rows(name), "bytes": sum(entry["bytes"] for entry in files)}
+        for name, files in sorted(version.tables.items())
         if name != "models"
     )
     models = [entry["path"].removeprefix("models/").removesuffix(".json") for entry in version.tables.get("models", ())]
-    show(f"Models: {', '.join(models) or 'none'}.")
+    show(f"Models: {', '.join(sorted(models)) or 'none'}.")
 
 
 @click.command("info")

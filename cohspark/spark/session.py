@@ -100,6 +100,7 @@ def _stop(session: "SparkSession") -> None:
     context: Any = getattr(session, "__dict__", {}).get("_sc")
     if server := getattr(context, "_accumulatorServer", None):
         context._accumulatorServer = None
+        server.handle_error = lambda *_: None  # It would print a traceback when the JVM closes its connection.
         threading.Thread(target=server.shutdown, daemon=True).start()
     session.stop()
 
