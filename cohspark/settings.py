@@ -204,7 +204,7 @@ def _default(name: str) -> Any:
 
 def _parse_value(name: str, text: str) -> Any:
     try:
-        value = tomllib.loads(f"value = {text}")["value"]
+        value = tomllib.loads(f"value = {'0' * text.startswith('.')}{text}")["value"]
     except tomllib.TOMLDecodeError:
         return text
     return text if isinstance(_default(name), str) and not isinstance(value, str) else value

@@ -101,9 +101,12 @@ def estimate_model(build: Build, selection: Selection, counted: dict[str, Any]) 
             " small or repetitive, or the vocabulary is limited"
         )
     if thresholds != (settings.min_bigram_count, settings.min_count):
-        outcome.notes.append(
-            "bigrams seen under {} times and trigrams under {} are pruned, to fit trigrams.max_rows".format(*thresholds)
-        )
+        pruned = [
+            f"{name} seen under {least} times"
+            for name, least in zip(("bigrams", "trigrams"), thresholds, strict=True)
+            if least > 1
+        ]
+        outcome.notes.append(f"{' and '.join(pruned)} are pruned, to fit trigrams.max_rows")
     return outcome
 
 

@@ -15,6 +15,7 @@ from cohspark.stats.vocabulary import Vocabulary
 from cohspark.store.tables import Columns
 
 BY_SUFFIX = ("w2", "w3", "w1")
+_DISTINCT_POWER = 0.9
 
 
 @dataclass(frozen=True)
@@ -25,14 +26,16 @@ class BigramRanges:
     """
 
     starts: Array
-    """The share of all tokens that belong to lower ids, with 1 at the end."""
+    """The share of the weight that belongs to lower ids, with 1 at the end."""
     count: int
 
     @classmethod
     def plan(cls, vocabulary: Vocabulary, words: int, sentences: int, count: int) -> "BigramRanges":
         tokens = vocabulary.counts.copy()
         tokens[[vocabulary.begin, vocabulary.unknown]] = sentences, words - tokens.sum()
-        return cls(bounds_of(tokens) / max(1, tokens.sum()), count)
+        # A frequent word's n-grams repeat, so it brings fewer rows for each token than a rare word.
+        weights = np.ceil(tokens**_DISTINCT_POWER).astype(np.int64)
+        return cls(bounds_of(weights) / max(1, weights.sum()), count)
 
     def of(self, first: Array, second: Array) -> Array:
         """The range of each bigram. It never falls as the bigrams rise."""

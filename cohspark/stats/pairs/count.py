@@ -24,6 +24,7 @@ def plan_ranges(vocabulary: Vocabulary, sentences: int, blocks: int, rows_per_ta
     """Bounds on `a` that give each task about the same number of rows to merge.
 
     Were words independent, a block would hold a pair with probability 1 - exp(-s_a s_b / (sentences * blocks)).
+    Rare words keep company far more than that, by about one more partner for each sentence.
     """
     content = np.flatnonzero(vocabulary.is_content)
     if not len(content):
@@ -31,7 +32,8 @@ def plan_ranges(vocabulary: Vocabulary, sentences: int, blocks: int, rows_per_ta
     knots = np.unique(np.geomspace(1, len(content), 300).astype(np.int64)) - 1
     frequency, widths = vocabulary.sentences[content[knots]].astype(np.float64), np.diff(knots, append=len(content))
     present = -np.expm1(-np.outer(frequency, frequency) / (max(1, sentences) * blocks))
-    load = np.cumsum(np.interp(np.arange(len(content)), knots, blocks * np.triu(present) @ widths))
+    rows = blocks * np.triu(present) @ widths + np.minimum(frequency, 100 * blocks)
+    load = np.cumsum(np.interp(np.arange(len(content)), knots, rows))
     tasks = max(1, round(load[-1] / rows_per_task))
     cuts = content[np.searchsorted(load, load[-1] * np.arange(1, tasks) / tasks)]
     return np.unique([0, *cuts, len(vocabulary)])
