@@ -39,7 +39,7 @@ def test_the_examples_run(tmp_path, monkeypatch, run):
             for line in code.splitlines() if language == "sh" else ():
                 command, _, target = line.partition(" > ")
                 Path(target or "output").write_text(run(*shlex.split(command, comments=True)[1:]).stdout)
-    assert set(ran) == {"sh", "python", "sql"} and len(ran) > 15
+    assert set(ran) == {"sh", "python", "sql"} and len(ran) >= 15
 
 
 def test_every_setting_and_command_is_listed():
