@@ -19,7 +19,6 @@ from cohspark.results import Result
 from cohspark.stats.batch import Batch
 from cohspark.stats.statistics import Statistics
 from cohspark.text.documents import Document
-from cohspark.text.tokens import tokenize
 
 _TABLE = ["+++", "++-", "+-+", "-++", "+--", "-+-", "--+", "---"]
 """The switches for coreference, syntax and salience, in the lecture's order."""
@@ -62,8 +61,8 @@ class Orderings:
     def of(
         cls, documents: Sequence[Document], statistics: Statistics | None, *, permutations: int, parser: str, seed: int
     ) -> "Orderings":
-        tokens = statistics.tokenize(documents) if statistics else tokenize(documents)
-        batch, random, pairs = Batch(tokens, statistics), np.random.default_rng(seed), []
+        batch = Batch.of(documents, statistics)
+        tokens, random, pairs = batch.tokens, np.random.default_rng(seed), []
         texts: list[Array] = []
         for index, document in enumerate(documents):
             first, size = tokens.document_bounds[index], int(np.diff(tokens.document_bounds[index : index + 2])[0])

@@ -14,7 +14,6 @@ from cohspark.stats.batch import Batch
 from cohspark.stats.statistics import Statistics
 from cohspark.text.documents import Document, batched
 from cohspark.text.headings import is_heading
-from cohspark.text.tokens import tokenize
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Labelled:
 def read_labels(documents: Iterable[Document], statistics: Statistics | None) -> Iterator[Labelled]:
     """From `masses`, from `paragraph_masses`, or else from the text's headings, which are then taken out."""
     for batch in batched(documents):
-        tokens = statistics.tokenize(batch) if statistics else tokenize(batch)
+        tokens = Batch.of(batch, statistics).tokens
         headings = is_heading(tokens)
         for index, (document, (first, end)) in enumerate(
             zip(batch, pairwise(tokens.document_bounds.tolist()), strict=True)
@@ -67,7 +66,7 @@ def checked_masses(masses: Any, units: int, kind: str, document: Document) -> li
 def labelled_batch(labelled: Sequence[Labelled], statistics: Statistics | None) -> tuple[Batch, Array]:
     """The documents as a batch, and whether each sentence opens a segment."""
     documents = [item.document for item in labelled]
-    tokens = statistics.tokenize(documents) if statistics else tokenize(documents)
+    tokens = Batch.of(documents, statistics).tokens
     labels, paragraphs = np.zeros(len(tokens.opens_paragraph), np.bool_), tokens.opens_paragraph.copy()
     for item, first in zip(labelled, tokens.document_bounds.tolist(), strict=False):
         labels[first + bounds_of(item.masses)[:-1]] = True

@@ -1,6 +1,6 @@
 """A tokenized batch with what has been worked out about it, so that segmenting and scoring share the work."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,8 +10,9 @@ from cohspark.arrays import Array, owners
 from cohspark.errors import StatisticsError
 from cohspark.lazy import lazy
 from cohspark.stats.reading import Reading
+from cohspark.text.documents import Document
 from cohspark.text.terms import Terms, is_function_word, stem_numbers
-from cohspark.text.tokens import Tokens
+from cohspark.text.tokens import Tokens, tokenize
 
 if TYPE_CHECKING:
     from cohspark.stats.statistics import Statistics
@@ -25,6 +26,11 @@ class Batch:
     statistics: "Statistics | None" = None
     leave_out: bool = True
     _derived: dict[object, Any] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, documents: Sequence[Document], statistics: "Statistics | None") -> "Batch":
+        """Tokenized as the corpus was, or as raw text where there are no statistics."""
+        return cls(statistics.tokenize(documents) if statistics else tokenize(documents), statistics)
 
     def derived(self, work: Callable[["Batch"], T]) -> T:
         """`work(batch)`, worked out once."""

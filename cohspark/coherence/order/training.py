@@ -45,7 +45,7 @@ def passages(tokens: Tokens, random: np.random.Generator) -> Iterator[Document]:
 
 def _profiles(statistics: Statistics, documents: Sequence[Document], parser: str) -> list[Profile]:
     def prepared(batch: list[Document]) -> Profile:
-        profile = Profile(Batch(statistics.tokenize(batch), statistics), parser)
+        profile = Profile(Batch.of(batch, statistics), parser)
         _ = profile.wording
         return profile
 

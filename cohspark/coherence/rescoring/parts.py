@@ -16,6 +16,7 @@ from cohspark.errors import InputError
 from cohspark.models.folder import Models
 from cohspark.parallel import ordered_map
 from cohspark.stats.corpus import Corpus
+from cohspark.stats.ngrams.model import event_bounds
 from cohspark.stats.reading import Reading
 from cohspark.stats.rows import concatenate
 from cohspark.stats.statistics import Statistics
@@ -58,9 +59,7 @@ def _from_statistics(reading: Reading, model: SentenceModel | None) -> dict[str,
     if statistics.has("trigrams"):
         # An empty hypothesis is still a sentence, and a most unlikely one.
         logs = statistics.trigrams.log10_probabilities(reading.path)
-        table["trigram"] = np.log(10) * group_sums(
-            logs, corpus.sentence_bounds + np.arange(len(corpus.sentence_bounds))
-        )
+        table["trigram"] = np.log(10) * group_sums(logs, event_bounds(corpus))
     if statistics.has("pairs"):
         fits = np.zeros((len(corpus.ids), 3))
         for pairs in list_pairs(reading, reading.is_content):
