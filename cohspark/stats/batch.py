@@ -11,7 +11,8 @@ from cohspark.errors import StatisticsError
 from cohspark.lazy import lazy
 from cohspark.stats.reading import Reading
 from cohspark.text.documents import Document
-from cohspark.text.terms import Terms, is_function_word, stem_numbers
+from cohspark.text.stems import stem_numbers
+from cohspark.text.terms import Terms, is_function_word
 from cohspark.text.tokens import Tokens, tokenize
 
 if TYPE_CHECKING:

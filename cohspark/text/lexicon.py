@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -16,6 +15,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 MISSING = -1
+SEPARATOR = b"\xff"
+"""A byte that UTF-8 never has."""
 _RECENT_BITS = 14
 
 
@@ -57,8 +58,14 @@ class Lexicon:
 
     @lazy
     def words(self) -> list[str]:
-        text, bounds = self.data.tobytes(), self.bounds.tolist()
-        return [text[start:end].decode() for start, end in pairwise(bounds)]
+        return list(map(bytes.decode, self.encoded()))
+
+    def encoded(self) -> list[bytes]:
+        text = np.full(len(self.data) + len(self), SEPARATOR[0], np.uint8)
+        is_word = np.ones(len(text), np.bool_)
+        is_word[self.bounds[1:] + np.arange(len(self))] = False
+        text[is_word] = self.data
+        return text.tobytes().split(SEPARATOR)[:-1]
 
     @lazy
     def hashes(self) -> Array:

@@ -1,11 +1,9 @@
 """The words that carry a topic: stemmed, without function words, and numbered apart in each document."""
 
-import threading
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-import Stemmer
 
 from cohspark.arrays import Array, owners
 from cohspark.compiled import kernel
@@ -13,8 +11,6 @@ from cohspark.lazy import lazy
 from cohspark.text.lexicon import MISSING, Lexicon
 from cohspark.text.tokens import Tokens
 from cohspark.text.word_lists import function_words
-
-_local = threading.local()
 
 
 @cache
@@ -26,19 +22,6 @@ def is_function_word(lexicon: Lexicon) -> Array:
     """For each folded word. A lone ASCII letter or digit counts as one."""
     first = lexicon.data[np.minimum(lexicon.bounds[:-1], len(lexicon.data) - 1)] if len(lexicon.data) else 0
     return (_function_lexicon().find(lexicon) != MISSING) | ((np.diff(lexicon.bounds) <= 1) & (first < 128))
-
-
-def stem_numbers(lexicon: Lexicon) -> Array:
-    """A number for each folded word that is equal for words with one Snowball English stem."""
-    if not hasattr(_local, "stemmer"):
-        _local.stemmer, _local.stems = Stemmer.Stemmer("english", 0), {}
-    stems: dict[str, str] = _local.stems
-    if len(stems) > 500_000:
-        stems.clear()
-    fresh = [word for word in lexicon.words if word not in stems]
-    stems.update(zip(fresh, _local.stemmer.stemWords([word[:100] for word in fresh]), strict=True))
-    numbers: dict[str, int] = {}
-    return np.array([numbers.setdefault(stems[word], len(numbers)) for word in lexicon.words], np.int32)
 
 
 @dataclass(frozen=True)
