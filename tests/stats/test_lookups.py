@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -78,3 +79,11 @@ def test_without_wordnet_the_build_says_how_to_get_it(tmp_path, monkeypatch):
     monkeypatch.setattr("nltk.data.path", [])
     built = build(write_corpus(tmp_path / "a.jsonl", [[["a", "b"]]]), tmp_path / "s", ["relations"])
     assert "nltk.downloader wordnet" in built.version.manifest["notes"][0]
+
+
+def test_fences_change_no_count(statistics):
+    pairs, random = statistics.pairs, np.random.default_rng(0)
+    first, second = random.integers(len(statistics.vocabulary), size=(2, 50_000))
+    counts = pairs.together(first, second)
+    assert len(pairs.fences) > len(pairs.bounds) and counts.any()
+    assert np.array_equal(counts, replace(pairs, fences=None).together(first, second))

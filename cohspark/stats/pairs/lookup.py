@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from cohspark.store.cache import cached_arrays
 from cohspark.store.tables import as_columns
 from cohspark.store.versions import Version
 
+_STRETCHES, _MOST_FENCED, _ROWS_PER_FENCED = 384, 12_000, 2048
+"""The partners of a frequent word are fenced into stretches by the square root of their ids, for a shorter search."""
+
 
 @dataclass(frozen=True)
 class PairTable:
@@ -21,6 +25,8 @@ class PairTable:
     counts: Array
     min_count: int
     """Above 1 the table is pruned, and a pair that it lacks may have met up to `min_count - 1` times."""
+    fences: Array | None = None
+    """As `bounds`, but with `_STRETCHES` groups for each of the first words."""
 
     @classmethod
     def load(cls, version: Version, vocabulary: Vocabulary) -> "PairTable":
@@ -34,12 +40,18 @@ class PairTable:
             yield "bounds", bounds_of(lengths)
 
         checksums = [entry["sha256"] for table in ("vocabulary", "pairs") for entry in version.files(table)]
-        return cls(**cached_arrays("pairs", checksums, decode), min_count=version.manifest["pairs"]["min_count"])
+        arrays = cached_arrays("pairs", checksums, decode)
+        arrays |= cached_arrays("pair-fences", checksums, lambda: _fences(arrays["bounds"], arrays["partners"]))
+        return cls(**arrays, min_count=version.manifest["pairs"]["min_count"])
 
     def together(self, first: Array, second: Array) -> Array:
         """The table's count for each pair of ids, in either order; 0 for a pair that it lacks."""
-        rows = find_in_groups(self.partners, self.bounds, np.minimum(first, second), np.maximum(first, second))
-        return values_at(self.counts, rows)
+        groups, partners = np.minimum(first, second), np.maximum(first, second)
+        bounds = self.bounds if self.fences is None else self.fences
+        if fenced := (len(bounds) - len(self.bounds)) // (_STRETCHES - 1):
+            stretches = np.minimum(np.sqrt(partners, dtype=np.float32), _STRETCHES - 1).astype(np.int32)
+            groups = groups + np.minimum(groups, fenced) * (_STRETCHES - 1) + stretches * (groups < fenced)
+        return values_at(self.counts, find_in_groups(self.partners, bounds, groups, partners))
 
     def estimate(self, counts: Array, first: Array, second: Array, sentences: Array | int) -> Array:
         """The counts, with an estimate for each pair that pruning may have hidden.
@@ -58,3 +70,11 @@ class PairTable:
         counts = self.together(lower, np.full(len(lower), word))
         rows = slice(self.bounds[word], self.bounds[word + 1])
         return np.append(lower[counts > 0], self.partners[rows]), np.append(counts[counts > 0], self.counts[rows])
+
+
+def _fences(bounds: Array, partners: Array) -> Iterator[tuple[str, Array]]:
+    fenced = min(_MOST_FENCED, len(partners) // _ROWS_PER_FENCED, len(bounds) - 1)
+    firsts = np.arange(_STRETCHES, dtype=partners.dtype) ** 2
+    for start, end in pairwise(bounds[: fenced + 1]):
+        yield "fences", start + np.searchsorted(partners[start:end], firsts)
+    yield "fences", bounds[fenced:]
