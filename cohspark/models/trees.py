@@ -11,7 +11,7 @@ from cohspark.compiled import kernel
 from cohspark.errors import StatisticsError
 
 _ALWAYS_LEFT = 3e38
-_ROWS_IN_STEP = 64
+_ROWS_IN_STEP, _BINS = 64, 127
 
 
 class Nodes(NamedTuple):
@@ -56,19 +56,27 @@ class Trees:
 
     @classmethod
     def boosted(
-        cls, table: dict[str, Array], labels: Array, weights: Array | None = None, *, rounds: int, depth: int = 6,
-        rate: float = 0.1,
-    ) -> "Trees":  # fmt: skip
-        """Gradient boosting for the log odds of a label."""
+        cls, table: dict[str, Array], labels: Array, weights: Array | None = None, *, rounds: int, depth: int = 6
+    ) -> "Trees":
+        """Gradient boosting for the log odds of a label.
+
+        Columns are binned here, since scikit-learn takes longer over weighted quantiles than over the trees.
+        """
         from sklearn.ensemble import HistGradientBoostingClassifier
 
+        names, columns = list(table), [column.astype(np.float32) for column in table.values()]
+        edges = np.array([_bin_edges(column) for column in columns])
+        bins = np.array([np.searchsorted(*pair) for pair in zip(edges, columns, strict=True)], np.uint8).T
         model = HistGradientBoostingClassifier(
-            learning_rate=rate, max_iter=rounds, max_depth=depth, max_leaf_nodes=24, min_samples_leaf=40, max_bins=127,
+            max_iter=rounds, max_depth=depth, max_leaf_nodes=24, min_samples_leaf=40, max_bins=_BINS,
             l2_regularization=5, max_features=0.4, early_stopping=False, random_state=0,
-        ).fit(matrix(table, list(table)), labels, weights)  # fmt: skip
-        fields = ("left", "right", "feature_idx", "num_threshold", "value", "is_leaf")
-        trees = [Nodes(*(tree.nodes[field] for field in fields)) for (tree,) in model._predictors]
-        return cls.from_nodes(list(table), trees, depth, float(model._baseline_prediction.item()))
+        ).fit(bins, labels, weights)  # fmt: skip
+        trees = []
+        for (tree,) in model._predictors:
+            nodes, features = tree.nodes, tree.nodes["feature_idx"]
+            thresholds = edges[features, np.minimum(nodes["num_threshold"], _BINS - 1).astype(int)]
+            trees.append(Nodes(nodes["left"], nodes["right"], features, thresholds, nodes["value"], nodes["is_leaf"]))
+        return cls.from_nodes(names, trees, depth, float(model._baseline_prediction.item()))
 
     def predict(self, table: dict[str, Array]) -> Array:
         if missing := [name for name in self.names if name not in table]:
@@ -96,6 +104,17 @@ class Trees:
         if not shaped or features.max() >= len(stored["names"]):
             raise ValueError("its trees are malformed")
         return cls(tuple(stored["names"]), features, thresholds, leaves, float(stored["bias"]))
+
+
+def _bin_edges(column: Array) -> Array:
+    """The upper edge of each bin: at a quantile, moved halfway on to the next value."""
+    ordered = np.sort(column)
+    values = np.unique(ordered)
+    tops = values if len(values) < _BINS else np.unique(ordered[np.arange(1, _BINS) * len(ordered) // _BINS])
+    following = values.take(np.searchsorted(values, tops) + 1, mode="clip")
+    edges = np.full(_BINS, _ALWAYS_LEFT)
+    edges[: len(tops)] = (tops.astype(np.float64) + following) / 2
+    return edges
 
 
 def matrix(table: dict[str, Array], names: Sequence[str]) -> Array:

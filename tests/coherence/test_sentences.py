@@ -118,7 +118,7 @@ def test_stored_trees_equal_scikit_learn(monkeypatch):
     from sklearn.ensemble import HistGradientBoostingClassifier as Booster
 
     fitted, fit, rows = [], Booster.fit, np.random.default_rng(0).normal(size=(2000, 4)).astype(np.float32)
-    monkeypatch.setattr(Booster, "fit", lambda *arguments: fitted.append(fit(*arguments)) or fitted[0])
+    monkeypatch.setattr(Booster, "fit", lambda *arguments: fitted.extend(arguments) or fit(*arguments))
     table = dict(zip("abcd", rows.T, strict=True))
     trees = Trees.from_json(Trees.boosted(table, rows[:, 0] * rows[:, 1] > rows[:, 2], rounds=20).to_json())
-    assert trees.predict(table) == pytest.approx(fitted[0].decision_function(rows), abs=1e-5)
+    assert trees.predict(table) == pytest.approx(fitted[0].decision_function(fitted[1]), abs=1e-5)
