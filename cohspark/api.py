@@ -168,12 +168,16 @@ class Scorer:
 
     def nbest(self, lists: Texts, *, costs: bool | None = None) -> "ScoredLists":
         """N-best lists with the parts of each hypothesis's total, ready to `tune` on or to `choose` from."""
-        from cohspark.coherence.rescoring.lists import read_lists
-        from cohspark.coherence.rescoring.parts import hypothesis_parts
         from cohspark.coherence.rescoring.rescorer import ScoredLists
 
-        parsed = read_lists(as_documents(lists), costs)
-        return ScoredLists(parsed, hypothesis_parts(parsed, self.models, self.statistics))
+        return ScoredLists.join(self.nbest_batches(lists, costs=costs))
+
+    def nbest_batches(self, lists: Texts, *, costs: bool | None = None) -> Iterator["ScoredLists"]:
+        """As `nbest`, a batch at a time, for more lists than fit in memory."""
+        from cohspark.coherence.rescoring.lists import read_lists
+        from cohspark.coherence.rescoring.parts import score_lists
+
+        return score_lists(read_lists(as_documents(lists), costs), self.models, self.statistics)
 
     def rescore(
         self,

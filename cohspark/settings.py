@@ -20,6 +20,8 @@ FILE_FORMATS = {
     "parquet": (".parquet", ".pq"),
 }
 """Each format that the reader knows, with the suffixes that stand for it."""
+SAMPLE_WORDS = {"boundaries": 8_000_000, "sentences": 10_000_000, "order": 1_500_000}
+"""About how much text training or measuring each model holds. Of a larger input, it takes a sample."""
 
 
 def _number(default: float, low: float, high: float = float("inf")) -> Any:

@@ -1,16 +1,29 @@
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from cohspark.cli import options, rescore, terminal
 from cohspark.segment.methods import METHODS
 
+if TYPE_CHECKING:
+    from cohspark.text.documents import Document
+
 
 @click.group("evaluate")
 def command() -> None:
     """Measure the methods, beside trivial baselines."""
+
+
+def _sampled(documents: Iterable["Document"], words: int, seed: int) -> list["Document"]:
+    from cohspark.text.sampling import sample_documents
+
+    kept, left_out = sample_documents(documents, words, seed)
+    if left_out:
+        terminal.say(f"using a sample of {len(kept):,} of the {len(kept) + left_out:,} records; see --sample-words")
+    return kept
 
 
 @command.command()
@@ -32,6 +45,7 @@ def command() -> None:
 @click.option(
     "--glue", type=click.IntRange(1), metavar="N", help="Test on N documents glued from excerpts of unlabelled input."
 )
+@options.sample_option("boundaries")
 @options.limit_options
 @options.model_option
 @options.seed_option
@@ -44,6 +58,7 @@ def segmentation(
     tolerance: int,
     agree: int | None,
     glue: int | None,
+    sample_words: int,
     model: str | None,
     seed: int,
     form: str,
@@ -51,19 +66,18 @@ def segmentation(
 ) -> None:
     """Pk, WindowDiff, precision, recall and F1 against `masses`, `paragraph_masses`, `judges` or headings."""
     from cohspark.evaluate.segmentation import evaluate_segmentation, glued_test, with_group_opinion
-    from cohspark.segment.labelled import read_labels
+    from cohspark.segment.labelled import Labelled, read_labels
     from cohspark.training import usable
 
     scorer, records = options.open_scorer(source, stats, model), source.records()
     segmenters = [scorer.segmenter(method, **limits) for method in methods]
-    labelled = (
-        glued_test(usable(records), glue, seed=seed)
-        if glue
-        else list(read_labels(with_group_opinion(records, agree), scorer.models.statistics))
-    )
-    terminal.show_records(
-        evaluate_segmentation(segmenters, labelled, tolerance=tolerance, count_given=count_given), form
-    )
+    labelled: Iterable[Labelled]
+    if glue:
+        labelled = glued_test(_sampled(usable(records), sample_words, seed), glue, seed=seed)
+    else:
+        labelled = read_labels(with_group_opinion(records, agree), scorer.models.statistics)
+    rows = evaluate_segmentation(segmenters, labelled, tolerance=tolerance, count_given=count_given)
+    terminal.show_records(rows, form)
 
 
 @command.command()
@@ -80,6 +94,7 @@ def segmentation(
     "--mark", type=click.Path(dir_okay=False, path_type=Path), help="Mark a sheet whose answers are `real` or `fake`."
 )
 @click.option("--key", type=click.Path(dir_okay=False, path_type=Path), help="Its key.  [default: beside the sheet]")
+@options.sample_option("sentences")
 @options.seed_option
 @options.output_format()
 def sentences(
@@ -90,6 +105,7 @@ def sentences(
     sheet_size: int,
     mark: Path | None,
     key: Path | None,
+    sample_words: int,
     seed: int,
     form: str,
 ) -> None:
@@ -104,7 +120,7 @@ def sentences(
         raise click.UsageError("give INPUT and --stats, or a sheet to --mark")
     scorer = options.open_scorer(source, stats)
     with source.documents() as documents:
-        texts = list(documents)
+        texts = _sampled(documents, sample_words, seed)
     if not sheet:
         return terminal.show_records(evaluate_sentences(scorer.statistics, texts, limit=max_sentences, seed=seed), form)
     shannon.write_sheet(
@@ -121,6 +137,7 @@ def sentences(
     "--ratings", metavar="FIELD", help="Instead, give rank correlations with the human ratings in this field."
 )
 @click.option("--group-by", metavar="FIELD", help="Correlate within the records that share this field.")
+@options.sample_option("order")
 @options.model_option
 @options.parser_option
 @options.seed_option
@@ -130,6 +147,7 @@ def order(
     stats: str | None,
     ratings: str | None,
     group_by: str | None,
+    sample_words: int,
     model: str | None,
     parser: str,
     form: str,
@@ -137,24 +155,17 @@ def order(
 ) -> None:
     """The lecture's table: how often an original beats its permutations. A tie is wrong."""
     from cohspark.coherence.order.ranker import OrderModel
-    from cohspark.evaluate.order import correlate, evaluate_order, ratings_of
+    from cohspark.evaluate.order import evaluate_order
+    from cohspark.evaluate.ratings import evaluate_ratings
     from cohspark.training import usable
 
-    scorer, records = options.open_scorer(source, stats, model, parser), list(usable(source.records()))
-    if not ratings:
-        ranker = scorer.models.get("order", OrderModel.from_json) if stats else None
-        return terminal.show_records(
-            evaluate_order(records, scorer.models.statistics, ranker, parser=parser, **choices), form
-        )
-    rated, groups, scores = (
-        ratings_of(records, ratings),
-        [record.field(group_by) if group_by else None for record in records],
-        scorer.score(records),
-    )
-    names = ("score", "order_coherence", "sentence_coherence", "entity_graph")
-    return terminal.show_records(
-        [correlate(name, [getattr(each, name) for each in scores], rated, groups) for name in names], form
-    )
+    scorer, records = options.open_scorer(source, stats, model, parser), usable(source.records())
+    if ratings:
+        return terminal.show_records(evaluate_ratings(scorer, records, ratings, group_by), form)
+    ranker = scorer.models.get("order", OrderModel.from_json) if stats else None
+    documents = _sampled(records, sample_words, choices["seed"])
+    rows = evaluate_order(documents, scorer.models.statistics, ranker, parser=parser, **choices)
+    return terminal.show_records(rows, form)
 
 
 @command.command()
@@ -180,9 +191,8 @@ def nbest(
     tuning = rescore.tuning_lists(scorer, source, tune, costs)
     rows = {"trigram alone": tuning.tune(["score", "trigram", "length"])} if tuning else {}
     fitted = rescore.chosen_weights(tuning, weights, save_weights)
-    terminal.show_records(
-        evaluate_nbest(scorer.nbest(source.records(), costs=costs), {**rows, "rescored": fitted}), form
-    )
+    batches = scorer.nbest_batches(source.records(), costs=costs)
+    terminal.show_records(evaluate_nbest(batches, {**rows, "rescored": fitted}), form)
 
 
 @command.command()

@@ -10,7 +10,7 @@ import click
 
 from cohspark.cli.terminal import announce_compiling, counted, say
 from cohspark.segment.methods import METHODS
-from cohspark.settings import FILE_FORMATS, InputSettings
+from cohspark.settings import FILE_FORMATS, SAMPLE_WORDS, InputSettings
 
 if TYPE_CHECKING:
     from cohspark.api import Scorer
@@ -53,12 +53,12 @@ class Input:
         if tally.rejects:
             say(f"{tally.rejects:,} of {tally.records:,} records could not be used; the first is {tally.first_reject}")
 
-    def records(self) -> list["Document"]:
+    def records(self) -> Iterator["Document"]:
         """Whole records, which need not have text."""
         from cohspark.text.reader import read
 
         announce_compiling()
-        return list(read(self.names, self.settings, columns=None))
+        return counted(read(self.names, self.settings, columns=None))
 
 
 def reads_input(function: Callable[..., Any], *, required: bool = True) -> Callable[..., Any]:
@@ -127,6 +127,16 @@ def output_format(*others: str) -> Decorator:
         type=click.Choice(["text", "jsonl", *others]),
         default="text",
         help="How to print the results.",
+    )
+
+
+def sample_option(model: str) -> Decorator:
+    return click.option(
+        "--sample-words",
+        type=click.IntRange(0),
+        default=SAMPLE_WORDS[model],
+        metavar="N",
+        help="Of a larger input, take a random sample of about this size. With 0, take all.",
     )
 
 

@@ -7,7 +7,7 @@ from cohspark.cli import options, terminal
 
 if TYPE_CHECKING:
     from cohspark.api import Scorer
-    from cohspark.coherence.rescoring.rescorer import ScoredLists
+    from cohspark.coherence.rescoring.rescorer import Choice, ScoredLists
 
 weight_options = options.together(
     click.option("--tune", metavar="DEV", help="Fit the weights on these lists, which have references."),
@@ -65,11 +65,17 @@ def command(
 
     scorer = options.open_scorer(source, stats, model)
     fitted = chosen_weights(tuning_lists(scorer, source, tune, costs), weights, save_weights)
-    choices = scorer.nbest(source.records(), costs=costs).choose(fitted, explain=explain)
-    if form == "jsonl":
-        terminal.show_records(choices, form)
-    for choice in choices if form == "text" else ():
-        terminal.show(f"{terminal.plain(choice.id)}\t{terminal.plain(choice.error or choice.text)}")
-        terminal.show_table({"total": each.total, **each.parts, "text": each.text} for each in choice.hypotheses or ())
-    faults = [f"{choice.id}: {choice.error}" for choice in choices if choice.error]
-    Tally(source.settings, len(choices), len(faults), "".join(faults[:1])).check()
+    tally = Tally(source.settings)
+    for batch in scorer.nbest_batches(source.records(), costs=costs):
+        for choice in batch.choose(fitted, explain=explain):
+            tally.add(choice.id, choice.error)
+            if form == "jsonl":
+                terminal.show_json(choice.to_dict())
+            else:
+                _show_text(choice)
+    tally.check()
+
+
+def _show_text(choice: "Choice") -> None:
+    terminal.show(f"{terminal.plain(choice.id)}\t{terminal.plain(choice.error or choice.text)}")
+    terminal.show_table({"total": each.total, **each.parts, "text": each.text} for each in choice.hypotheses or ())

@@ -77,7 +77,9 @@ def counted(documents: Iterable["Document"]) -> Iterator["Document"]:
     for number, document in enumerate(documents, 1):
         size += len(document.text)
         if (now := time.monotonic()) > due:
-            message = f"cohspark: {number:,} records, {size / 1e6:,.0f} MB, {size / 1e6 / (now - started):.1f} MB/s"
+            message = f"cohspark: {number:,} records"
+            if size:
+                message += f", {size / 1e6:,.0f} MB, {size / 1e6 / (now - started):.1f} MB/s"
             print(f"\r{message}" if live else message, end="" if live else "\n", file=sys.stderr, flush=True)
             due, shown = now + (0.5 if live else 15), live
         yield document

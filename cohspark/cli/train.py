@@ -25,11 +25,12 @@ def _show(summary: dict[str, Any]) -> None:
 @options.reads_input
 @options.stats_option(required=False)
 @_out
-def boundaries(source: options.Input, stats: str | None, out: str) -> None:
+@options.sample_option("boundaries")
+def boundaries(source: options.Input, stats: str | None, out: str, sample_words: int) -> None:
     """From records with `masses` or `paragraph_masses`, or texts with headings."""
     from cohspark.training import train_boundaries
 
-    _show(train_boundaries(options.open_scorer(source, stats), source.records(), out))
+    _show(train_boundaries(options.open_scorer(source, stats), source.records(), out, sample_words=sample_words))
 
 
 @command.command()
@@ -43,15 +44,12 @@ def boundaries(source: options.Input, stats: str | None, out: str) -> None:
     help="A tree prints its rules.",
 )
 @click.option("--label-field", default="label", metavar="NAME", help="1 for coherent and 0 for not.")
-def sentences(source: options.Input, stats: str, out: str, learner: str, label_field: str) -> None:
+@options.sample_option("sentences")
+def sentences(source: options.Input, stats: str, out: str, **choices: Any) -> None:
     """From labelled texts, or from good text alone, against samples."""
     from cohspark.training import train_sentences
 
-    _show(
-        train_sentences(
-            options.open_scorer(source, stats), source.records(), out, learner=learner, label_field=label_field
-        )
-    )
+    _show(train_sentences(options.open_scorer(source, stats), source.records(), out, **choices))
 
 
 @command.command()
@@ -59,8 +57,10 @@ def sentences(source: options.Input, stats: str, out: str, learner: str, label_f
 @options.stats_option(required=True)
 @_out
 @options.parser_option
-def order(source: options.Input, stats: str, out: str, parser: str) -> None:
+@options.sample_option("order")
+def order(source: options.Input, stats: str, out: str, parser: str, sample_words: int) -> None:
     """From documents in their right order, or records with a `better` and a `worse` text."""
     from cohspark.training import train_order
 
-    _show(train_order(options.open_scorer(source, stats, None, parser), source.records(), out))
+    scorer = options.open_scorer(source, stats, None, parser)
+    _show(train_order(scorer, source.records(), out, sample_words=sample_words))

@@ -3,21 +3,23 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
+from cohspark.arrays import Array
 from cohspark.errors import InputError
-from cohspark.evaluate import metrics
 from cohspark.models.folder import Models
+from cohspark.parallel import ordered_map
 from cohspark.results import Result
-from cohspark.segment import glue
+from cohspark.segment import glue, metrics
 from cohspark.segment.boundary_model import BoundaryModel
-from cohspark.segment.labelled import Labelled, checked_masses, labelled_batch, labelled_batches
+from cohspark.segment.labelled import Labelled, checked_masses, in_groups, labelled_batch
 from cohspark.segment.segmenter import Segmenter
 from cohspark.stats.statistics import Statistics
 from cohspark.text.documents import Document, batched
 from cohspark.text.tokens import tokenize
+
+BASELINES = ("no boundary", "even", "random")
 
 
 @dataclass(frozen=True)
@@ -39,9 +41,28 @@ class SegmentationScores(Result):
     true_segments: float
 
 
-def compare(
-    name: str, references: Sequence[metrics.Masses], found: Sequence[metrics.Masses], tolerance: int = 1
-) -> SegmentationScores:
+def evaluate_segmentation(
+    segmenters: Sequence[Segmenter], labelled: Iterable[Labelled], *, tolerance: int = 1, count_given: bool = False
+) -> list[SegmentationScores]:
+    """A row for each segmenter, and then for each of the baselines."""
+
+    def sums(group: list[Labelled]) -> tuple[int, Array]:
+        references = [item.masses for item in group]
+        found = [segment_labelled(each, group, count_given=count_given) for each in segmenters] + _baselines(references)
+        return len(group), np.array([_sums(references, masses, tolerance) for masses in found])
+
+    names = [each.method for each in segmenters] + list(BASELINES)
+    documents, totals = 0, np.zeros(1)
+    for count, part in ordered_map(sums, in_groups(labelled)):
+        documents, totals = documents + count, totals + part
+    if not documents:
+        raise InputError("there are no documents to evaluate on; check the input")
+    means = np.round(totals / documents, 4).tolist()
+    return [SegmentationScores(name, documents, *row) for name, row in zip(names, means, strict=True)]
+
+
+def _sums(references: Sequence[metrics.Masses], found: Sequence[metrics.Masses], tolerance: int) -> Array:
+    """Of the fields of `SegmentationScores`, from `pk` on."""
     rows = [
         (
             *(measure(*pair) for measure in (metrics.pk, metrics.window_diff, metrics.weighted_window_diff)),
@@ -52,66 +73,32 @@ def compare(
         )
         for pair in zip(references, found, strict=True)
     ]
-    return SegmentationScores(
-        name, len(rows), *(round(float(np.mean(column)), 4) for column in zip(*rows, strict=True))
-    )
+    return np.sum(rows, axis=0)
 
 
-def baselines(references: Sequence[metrics.Masses], tolerance: int = 1) -> list[SegmentationScores]:
+def _baselines(references: Sequence[metrics.Masses]) -> list[list[list[int]]]:
     """No boundary at all, and the true number of segments cut evenly or at random."""
-    random, shapes = np.random.default_rng(0), [(sum(masses), len(masses)) for masses in references]
-    cuts: dict[str, list[Any]] = {
-        "no boundary": [[] for _ in shapes],
-        "even": [units * np.arange(1, count) // count for units, count in shapes],
-        "random": [1 + random.permutation(units - 1)[: count - 1] for units, count in shapes],
-    }
+    random = np.random.default_rng(0)
+    shapes = [(sum(masses), len(masses)) for masses in references]
     return [
-        compare(
-            name,
-            references,
-            [metrics.masses_of(*pair) for pair in zip(made, map(sum, references), strict=True)],
-            tolerance,
-        )
-        for name, made in cuts.items()
+        [[units] for units, _ in shapes],
+        [metrics.masses_of(units * np.arange(1, count) // count, units) for units, count in shapes],
+        [metrics.masses_of(1 + random.permutation(units - 1)[: count - 1], units) for units, count in shapes],
     ]
 
 
-def segment_labelled(
-    segmenter: Segmenter, labelled: Sequence[Labelled], *, count_given: bool = False
-) -> list[list[int]]:
-    statistics, found = segmenter.models.statistics, []
+def segment_labelled(segmenter: Segmenter, group: Sequence[Labelled], *, count_given: bool = False) -> list[list[int]]:
     if count_given:
-        jobs = [
-            (
-                replace(segmenter, limits=replace(segmenter.limits, segments=len(item.masses))),
-                labelled_batch([item], statistics)[0],
-            )
-            for item in labelled
-        ]
-    else:
-        jobs = [(segmenter, batch) for batch, _ in labelled_batches(labelled, statistics)]
-    for each, batch in jobs:
-        cuts, bounds = each.cut(batch)[0], batch.tokens.document_bounds.tolist()
-        found += [metrics.masses_of(np.flatnonzero(cuts[a:b]), b - a) for a, b in pairwise(bounds)]
-    return found
+        told = (replace(segmenter, limits=replace(segmenter.limits, segments=len(item.masses))) for item in group)
+        return [segment_labelled(each, [item])[0] for each, item in zip(told, group, strict=True)]
+    batch = labelled_batch(group, segmenter.models.statistics)[0]
+    cuts, bounds = segmenter.cut(batch)[0], batch.tokens.document_bounds.tolist()
+    return [metrics.masses_of(np.flatnonzero(cuts[first:end]), end - first) for first, end in pairwise(bounds)]
 
 
 def mean_pk(model: BoundaryModel, labelled: Sequence[Labelled], statistics: Statistics) -> float:
     segmenter = Segmenter(Models(statistics, own={"boundaries": model.to_json()}))
-    return compare("", [item.masses for item in labelled], segment_labelled(segmenter, labelled)).pk
-
-
-def evaluate_segmentation(
-    segmenters: Sequence[Segmenter], labelled: Sequence[Labelled], *, tolerance: int = 1, count_given: bool = False
-) -> list[SegmentationScores]:
-    if not labelled:
-        raise InputError("there are no documents to evaluate on; check the input")
-    references = [item.masses for item in labelled]
-    rows = [
-        compare(each.method, references, segment_labelled(each, labelled, count_given=count_given), tolerance)
-        for each in segmenters
-    ]
-    return rows + baselines(references, tolerance)
+    return evaluate_segmentation([segmenter], labelled)[0].pk
 
 
 def with_group_opinion(documents: Iterable[Document], agree: int | None) -> Iterator[Document]:

@@ -31,6 +31,12 @@ class Occurrences(NamedTuple):
         ]
         return cls(np.concatenate([rows for rows, _ in kinds]), np.concatenate(keys).astype(np.int64))
 
+    @classmethod
+    def join(cls, parts: Sequence["Occurrences"], bounds: Array) -> "Occurrences":
+        """The rows of part i begin at `bounds[i]`."""
+        rows = [part.rows + first for part, first in zip(parts, bounds, strict=False)]
+        return cls(np.concatenate(rows), np.concatenate([part.keys for part in parts]))
+
 
 def combine(first: Any, second: Array) -> Array:
     """One hash for two."""

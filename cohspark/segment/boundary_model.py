@@ -1,4 +1,4 @@
-"""The learned methods: boosted trees over each gap's features and a cue-word score."""
+"""The learned methods: boosted trees over each gap's features and a cue-word score, blended with the network."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -11,13 +11,15 @@ import numpy as np
 from cohspark.arrays import Array, rolled
 from cohspark.models.linear import SparseLinear
 from cohspark.models.trees import Trees
-from cohspark.segment import curves, features
+from cohspark.segment import curves, features, network
 from cohspark.segment.granularity import Granularity, choose
 from cohspark.segment.result import Proposal
 from cohspark.stats.batch import Batch
 from cohspark.text.headings import is_heading
 
 _HEADING_LOG_ODDS = 2.0
+_SPLICE_SHARE = 0.15
+_NETWORK_FEATURE = "network_section"
 
 
 @dataclass(frozen=True)
@@ -29,16 +31,14 @@ class BoundaryModel:
     """The log odds that a sentence opens a paragraph or, from a user's labels, a segment."""
     granularity: Granularity = Granularity()  # noqa: RUF009
     blend: float = 0.0
-    """The share of the log odds that comes from the built-in model, which was trained on other text."""
+    """The share of the log odds that comes from the shipped network, which was trained on other text."""
     is_default: bool = True
     """False where the built-in model did better on this corpus's own held-out text."""
 
     def log_odds(self, batch: Batch) -> Array:
         cue = self.cues.predict(features.cue_words(batch), len(batch.lengths))
-        odds = self.trees.predict(
-            features.describe(batch, self.method) | cue_columns(cue, batch.tokens.document_bounds)
-        )
-        return (1 - self.blend) * odds + self.blend * built_in().log_odds(batch) if self.blend else odds
+        odds = self.trees.predict(gap_table(batch, self.method, cue, with_network=_NETWORK_FEATURE in self.trees.names))
+        return blended(batch, odds, self.blend)
 
     def propose(self, batch: Batch, count: int | None) -> Proposal:
         """A heading opens a segment rather than ends one, which training text cannot always show."""
@@ -63,8 +63,21 @@ def built_in() -> BoundaryModel:
     return BoundaryModel.from_json(loads(files("cohspark.segment").joinpath("lexical.json").read_bytes()))
 
 
-def cue_columns(cue: Array, bounds: Array) -> features.Table:
-    centred = cue - curves.document_spread(cue, curves.inner_gaps(bounds), bounds)[0]
-    return {"cue": cue, "cue_centred": centred} | {
-        f"cue_{step}": curves.shifted(centred, bounds, step) for step in (-1, 1)
-    }
+def blended(batch: Batch, odds: Array, share: float) -> Array:
+    """With this share from the shipped network."""
+    if not share:
+        return odds
+    heads = batch.derived(network.opinions)
+    return (1 - share) * odds + share * ((1 - _SPLICE_SHARE) * heads["section"] + _SPLICE_SHARE * heads["splice"])
+
+
+def gap_table(batch: Batch, method: str, cue: Array, *, with_network: bool) -> features.Table:
+    """All that the trees see."""
+    bounds = batch.tokens.document_bounds
+    table = dict(features.describe(batch, method))
+    heads = batch.derived(network.opinions) if with_network else {}
+    for name, odds in {"cue": cue, **{f"network_{head}": odds for head, odds in heads.items()}}.items():
+        centred = odds - curves.document_spread(odds, curves.inner_gaps(bounds), bounds)[0]
+        table |= {name: odds, f"{name}_centred": centred}
+        table |= {f"{name}_{step}": curves.shifted(centred, bounds, step) for step in (-1, 1)}
+    return table

@@ -8,6 +8,7 @@ from cohspark.arrays import Array, frozen, owners
 from cohspark.compiled import inlined, kernel, summing
 
 _GRID = 2.0**16
+SHAPES = ("mean", "spread", "standard", "depth", "dip")
 
 
 class Windows(NamedTuple):
@@ -33,18 +34,28 @@ class Windows(NamedTuple):
         return cls(np.maximum(low, bounds[documents]), np.minimum(high, bounds[documents + 1]))
 
 
-def block_products(numbers: Array, unit_bounds: Array, weights: Array, windows: Windows) -> Array:
-    """For each gap: the inner product of the blocks' weighted term counts, and the squared length of each."""
-    products, counts = np.empty((len(windows.low), 3)), np.zeros((len(weights), 2), np.int32)
-    edges = np.column_stack([unit_bounds[windows.low], unit_bounds[:-1], unit_bounds[windows.high]])
-    _slide(numbers, np.rint(np.square(weights, dtype=np.float64) * 256) / 256, edges, counts, products)
+def block_products(numbers: Array, unit_bounds: Array, squares: Array, windows: Windows) -> Array:
+    """For each gap: the inner product of the blocks' weighted term counts, and the squared length of each.
+
+    `squares` are the terms' weights squared. On a grid of 1/256 the sums are exact, whatever came before.
+    """
+    products, counts = np.empty((len(windows.low), 3)), np.zeros((len(squares), 2), np.int32)
+    _slide(numbers, squares, unit_bounds[windows.low], unit_bounds, unit_bounds[windows.high], counts, products)
     return products
 
 
 def cosines(products: Array) -> Array:
-    inner, left, right = products.T
-    filled = (left > 1e-6) & (right > 1e-6)
-    return np.round(filled * inner / np.sqrt(np.where(filled, left * right, 1)), 6)
+    """To six decimals, and 0 where a block is empty."""
+    values = np.zeros(len(products))
+    _cosines(products, values)
+    return values
+
+
+@kernel
+def _cosines(products: Array, values: Array) -> None:
+    for gap in range(len(values)):
+        if min(products[gap, 1], products[gap, 2]) > 1e-6:
+            values[gap] = np.rint(products[gap, 0] / np.sqrt(products[gap, 1] * products[gap, 2]) * 1e6) / 1e6
 
 
 @inlined
@@ -55,22 +66,24 @@ def _change(counts: Array, term: int, side: int, step: int, square: float) -> tu
 
 
 @kernel
-def _slide(numbers: Array, squares: Array, edges: Array, counts: Array, products: Array) -> None:
+def _slide(
+    numbers: Array, squares: Array, lows: Array, middles: Array, highs: Array, counts: Array, products: Array
+) -> None:
     low = middle = high = 0
     inner = left = right = 0.0
-    for gap in range(len(edges)):
-        for term in numbers[high : edges[gap, 2]]:
+    for gap in range(len(lows)):
+        for term in numbers[high : highs[gap]]:
             shared, own = _change(counts, term, 1, 1, squares[term])
             inner, right = inner + shared, right + own
-        for term in numbers[middle : edges[gap, 1]]:
+        for term in numbers[middle : middles[gap]]:
             shared, own = _change(counts, term, 1, -1, squares[term])
             inner, right = inner + shared, right + own
             shared, own = _change(counts, term, 0, 1, squares[term])
             inner, left = inner + shared, left + own
-        for term in numbers[low : edges[gap, 0]]:
+        for term in numbers[low : lows[gap]]:
             shared, own = _change(counts, term, 0, -1, squares[term])
             inner, left = inner + shared, left + own
-        low, middle, high = edges[gap, 0], edges[gap, 1], edges[gap, 2]
+        low, middle, high = lows[gap], middles[gap], highs[gap]
         products[gap, 0], products[gap, 1], products[gap, 2] = inner, left, right
 
 
@@ -139,7 +152,7 @@ def smooth(scores: Array, bounds: Array, reach: int = 1) -> Array:
 def depths(scores: Array, bounds: Array) -> tuple[Array, Array]:
     """The rises from each gap to the nearest peak on its left and on its right."""
     rises = np.zeros((2, len(scores)))
-    _climb(np.ascontiguousarray(scores, np.float64), bounds, rises[0], rises[1])
+    _climb(frozen(scores, np.float64), bounds, rises[0], rises[1])
     return rises[0], rises[1]
 
 
@@ -174,3 +187,25 @@ def _spread(values: Array, counted: Array, bounds: Array, means: Array, deviatio
             squares += counted[unit] * (values[unit] - mean) ** 2
         for unit in range(first, end):
             means[unit], deviations[unit] = mean, np.sqrt(squares / max(count, 1))
+
+
+def shapes(scores: Array, inner: Array, bounds: Array) -> Array:
+    """A row for each of SHAPES: how each score stands in its document, how deep its valley is, and how it bends."""
+    rows = np.zeros((len(SHAPES) + 4, len(scores)))
+    _shapes(frozen(scores, np.float64), inner, bounds, rows)
+    return rows[: len(SHAPES)]
+
+
+@kernel
+def _shapes(scores: Array, inner: Array, bounds: Array, rows: Array) -> None:
+    mean, deviation, standard, depth, dip = rows[0], rows[1], rows[2], rows[3], rows[4]
+    left, right, before, after = rows[5], rows[6], rows[7], rows[8]
+    _spread(scores, inner, bounds, mean, deviation)
+    _climb(scores, bounds, left, right)
+    _shift(scores, bounds, np.int64(-1), before)  # type: ignore[arg-type]
+    _shift(scores, bounds, np.int64(1), after)  # type: ignore[arg-type]
+    for gap in range(len(scores)):
+        unit = deviation[gap] + 0.01
+        standard[gap] = (scores[gap] - mean[gap]) / unit
+        depth[gap] = (left[gap] + right[gap] + 2 * min(left[gap], right[gap])) / unit
+        dip[gap] = (min(before[gap], after[gap]) - scores[gap]) / unit

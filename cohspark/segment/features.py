@@ -1,5 +1,7 @@
 """What the boundary models see at each gap. The `lexical` set needs no statistics, and `learned` adds word vectors."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from cohspark.arrays import Array, bounds_of, group_sums, rolled
@@ -38,79 +40,118 @@ def layout(batch: Batch) -> Table:
         "words_before": np.minimum(before, 1000),
         "words_after": np.minimum(after, 1000),
         "length": batch.lengths,
-        "previous_length": rolled(batch.lengths, 1),
+        "previous_length": np.where(batch.derived(_inner_gaps), rolled(batch.lengths, 1), batch.lengths),
         "paragraph": np.where(telling[batch.documents], tokens.opens_paragraph, -1),
     }
 
 
-def _curve(name: str, scores: Array, bounds: Array) -> Table:
-    """A cohesion curve, how it stands in its document, how deep its valley is, and how it bends."""
-    mean, deviation = curves.document_spread(scores, curves.inner_gaps(bounds), bounds)
-    left, right = curves.depths(scores, bounds)
-    neighbours = np.minimum(curves.shifted(scores, bounds, -1), curves.shifted(scores, bounds, 1))
-    return {
-        name: scores,
-        f"{name}_mean": mean,
-        f"{name}_spread": deviation,
-        f"{name}_standard": (scores - mean) / (deviation + 0.01),
-        f"{name}_depth": (left + right + 2 * np.minimum(left, right)) / (deviation + 0.01),
-        f"{name}_dip": (neighbours - scores) / (deviation + 0.01),
-    }
+def windows(batch: Batch, words: int) -> Windows:
+    """The sentences with this many words on either side of each gap."""
+    return batch.derived(_all_windows)[words]
 
 
-def units(batch: Batch, words: int | Array) -> tuple[Array, Array, Array]:
-    """Runs of sentences of about this many words: their bounds, the documents' among them, and each gap's nearest."""
+def _all_windows(batch: Batch) -> dict[int, Windows]:
     tokens = batch.tokens
-    stretch = (tokens.sentence_bounds[:-1] - tokens.token_bounds[batch.documents]) // words
-    opens = ~curves.inner_gaps(tokens.document_bounds) | (stretch != rolled(stretch, 1))
-    starts = np.append(np.flatnonzero(opens), len(opens))
-    unit, sentences = np.cumsum(opens) - 1, np.arange(len(opens))
-    later = (starts[unit + 1] - sentences < sentences - starts[unit]) & (
-        starts[unit + 1] < tokens.document_bounds[batch.documents + 1]
-    )
-    return starts, np.searchsorted(starts, tokens.document_bounds), unit + later
+    return {size: Windows.of_words(tokens.document_bounds, tokens.sentence_bounds, size) for size in _WINDOW_WORDS}
 
 
-def _posterior(name: str, scores: Array, bounds: Array, nearest: Array, penalty: float) -> Table:
-    odds = np.where(curves.inner_gaps(bounds), posterior.boundary_log_odds(scores, bounds, penalty), -25)
+def _inner_gaps(batch: Batch) -> Array:
+    return curves.inner_gaps(batch.tokens.document_bounds)
+
+
+def _curve(name: str, scores: Array, batch: Batch) -> Table:
+    shapes = curves.shapes(scores, batch.derived(_inner_gaps), batch.tokens.document_bounds)
+    return {name: scores} | {f"{name}_{shape}": row for shape, row in zip(curves.SHAPES, shapes, strict=True)}
+
+
+class Units(NamedTuple):
+    """Runs of sentences of about one length."""
+
+    starts: Array
+    """Their bounds among the sentences."""
+    bounds: Array
+    """The documents' bounds among them."""
+    inner: Array
+    nearest: Array
+    """For each gap between sentences, the unit whose start is nearest."""
+
+    @classmethod
+    def of(cls, batch: Batch, words: int | Array) -> "Units":
+        tokens = batch.tokens
+        stretch = (tokens.sentence_bounds[:-1] - tokens.token_bounds[batch.documents]) // words
+        opens = ~batch.derived(_inner_gaps) | (stretch != rolled(stretch, 1))
+        starts = np.append(np.flatnonzero(opens), len(opens))
+        unit, sentences = np.cumsum(opens) - 1, np.arange(len(opens))
+        start, end = starts[unit], starts[unit + 1]
+        later = (end - sentences < sentences - start) & (end < tokens.document_bounds[batch.documents + 1])
+        bounds = np.searchsorted(starts, tokens.document_bounds)
+        return cls(starts, bounds, curves.inner_gaps(bounds), unit + later)
+
+
+def _all_units(batch: Batch) -> dict[int, Units]:
+    return {size: Units.of(batch, size) for size in _UNIT_WORDS}
+
+
+def _posterior(name: str, scores: Array, units: Units, penalty: float) -> Table:
+    _, bounds, inner, nearest = units
+    odds = np.where(inner, posterior.boundary_log_odds(scores, bounds, penalty), -25)
     around = np.maximum(curves.shifted(odds, bounds, -1), curves.shifted(odds, bounds, 1))
-    rate = curves.document_spread(sigmoid(odds) ** 2, curves.inner_gaps(bounds), bounds)[0]
+    rate = curves.document_spread(sigmoid(odds) ** 2, inner, bounds)[0]
     return {name: odds[nearest], f"{name}_lead": (odds - around)[nearest], f"{name}_rate": rate[nearest]}
 
 
 def lexical(batch: Batch, weights: Array) -> Table:
     """From the repetition of terms, each with a weight."""
-    terms, tokens, bounds = batch.terms, batch.tokens, batch.tokens.document_bounds
+    terms, squares = batch.terms, np.rint(np.square(weights, dtype=np.float64) * 256) / 256
     table: Table = {}
-    for size in _WINDOW_WORDS:
-        windows = Windows.of_words(bounds, tokens.sentence_bounds, size)
-        products = curves.block_products(terms.numbers, terms.sentence_bounds, weights, windows)
-        table |= _curve(f"terms_{size}", np.sqrt(np.maximum(curves.cosines(products), 0)), bounds)
+    for size, sides in batch.derived(_all_windows).items():
+        products = curves.block_products(terms.numbers, terms.sentence_bounds, squares, sides)
+        table |= _curve(f"terms_{size}", np.sqrt(np.maximum(curves.cosines(products), 0)), batch)
+    mass = weights[terms.numbers]
+    totals = group_sums(mass, terms.sentence_bounds) + 5
+    for name, pull in batch.derived(_pulls).items():
+        share = np.append(group_sums(mass * pull, terms.sentence_bounds) / totals, 0)
+        table |= {f"ties_{name}_{step}": share[others] for step, others in batch.derived(_neighbours).items()}
+    return table | batch.derived(_bag_posteriors)
+
+
+def _pulls(batch: Batch) -> Table:
+    """For each use of a term, how near its last and its next use are, if those are in other sentences."""
+    terms, pulls = batch.terms, {}
     following = np.full(len(terms.previous) + 1, -1)
     following[terms.previous] = np.arange(len(terms.previous))
-    mass = weights[terms.numbers]
     for name, other in (("back", terms.previous), ("on", following[:-1])):
         elsewhere = (other >= 0) & (terms.sentences[other] != terms.sentences)
-        pull = mass * elsewhere / (1 + np.abs(terms.positions[other] - terms.positions) / 60)
-        share = group_sums(pull, terms.sentence_bounds) / (group_sums(mass, terms.sentence_bounds) + 5)
-        table |= {f"ties_{name}_{step}": rolled(share, -step) * _within(batch, step) for step in (-2, -1, 0, 1)}
-    for size in _UNIT_WORDS:
-        starts, unit_bounds, nearest = units(batch, size)
-        table |= _posterior(f"bag_{size}", 0.6 * bag_scores(batch, starts, unit_bounds), unit_bounds, nearest, 2.0)
+        pulls[name] = elsewhere / (1 + np.abs(terms.positions[other] - terms.positions) / 60)
+    return pulls
+
+
+def _neighbours(batch: Batch) -> dict[int, Array]:
+    """The sentence some steps on from each, or -1 if that is in another document."""
+    steps, bounds = (-2, -1, 0, 1), batch.tokens.document_bounds
+    others = np.arange(len(batch.lengths)) + np.array(steps)[:, None]
+    within = (others >= bounds[batch.documents]) & (others < bounds[batch.documents + 1])
+    return dict(zip(steps, np.where(within, others, -1), strict=True))
+
+
+def _bag_posteriors(batch: Batch) -> Table:
+    table: Table = {}
+    for size, units in batch.derived(_all_units).items():
+        table |= _posterior(f"bag_{size}", 0.6 * bag_scores(batch, units), units, 2.0)
     return table
 
 
-def bag_scores(batch: Batch, starts: Array, bounds: Array) -> Array:
-    """The segment scores of units that begin at these sentences, by their terms."""
+def bag_scores(batch: Batch, units: Units) -> Array:
+    """The segment scores of these units, by their terms."""
     terms = batch.terms
     vocabularies = np.clip(np.diff(terms.term_bounds), 50, 1500).astype(np.float64)
-    return posterior.bag_scores(terms.numbers, terms.sentence_bounds[starts], bounds, vocabularies, 0.3)
+    return posterior.bag_scores(terms.numbers, terms.sentence_bounds[units.starts], units.bounds, vocabularies, 0.3)
 
 
-def drift_scores(batch: Batch, starts: Array) -> Array:
+def drift_scores(batch: Batch, units: Units) -> Array:
     """The same by their word vectors."""
     _, centred, weights = batch.derived(_running_vectors)
-    return posterior.vector_scores(centred[starts], weights[starts], 20.0)
+    return posterior.vector_scores(centred[units.starts], weights[units.starts], 20.0)
 
 
 def _running_vectors(batch: Batch) -> tuple[Array, Array, Array]:
@@ -123,28 +164,19 @@ def _running_vectors(batch: Batch) -> tuple[Array, Array, Array]:
     return curves.running_sums(vectors), curves.running_sums(centred), curves.running_sums(weights[:, None])[:, 0]
 
 
-def _within(batch: Batch, step: int) -> Array:
-    """Whether the sentence `step` on is in the same document."""
-    sentences, bounds = np.arange(len(batch.lengths)) + step, batch.tokens.document_bounds
-    return (sentences >= bounds[batch.documents]) & (sentences < bounds[batch.documents + 1])
-
-
 def semantic(batch: Batch) -> Table:
     """From word vectors: as they are, and less the mean of their document, which leaves what tells its parts apart."""
-    tokens, bounds, (plain, centred, _) = batch.tokens, batch.tokens.document_bounds, batch.derived(_running_vectors)
+    plain, centred, _ = batch.derived(_running_vectors)
     table: Table = {}
     for size in _WINDOW_WORDS:
-        windows = Windows.of_words(bounds, tokens.sentence_bounds, size)
-        table[f"vectors_{size}"] = curves.cosines(curves.vector_products(plain, windows))
-        table |= _curve(f"centred_{size}", curves.cosines(curves.vector_products(centred, windows)), bounds)
-    near, far = (
-        Windows.of_words(bounds, tokens.sentence_bounds, size) for size in (_WINDOW_WORDS[0], _WINDOW_WORDS[3])
-    )
-    for name, windows in (("back", Windows(far.low, near.high)), ("on", Windows(near.low, far.high))):
-        table |= _curve(f"reach_{name}", curves.cosines(curves.vector_products(centred, windows)), bounds)
-    for size in _UNIT_WORDS:
-        starts, unit_bounds, nearest = units(batch, size)
-        table |= _posterior(f"drift_{size}", 3.0 * drift_scores(batch, starts), unit_bounds, nearest, 4.0)
+        sides = windows(batch, size)
+        table[f"vectors_{size}"] = curves.cosines(curves.vector_products(plain, sides))
+        table |= _curve(f"centred_{size}", curves.cosines(curves.vector_products(centred, sides)), batch)
+    near, far = windows(batch, _WINDOW_WORDS[0]), windows(batch, _WINDOW_WORDS[3])
+    for name, sides in (("back", Windows(far.low, near.high)), ("on", Windows(near.low, far.high))):
+        table |= _curve(f"reach_{name}", curves.cosines(curves.vector_products(centred, sides)), batch)
+    for size, units in batch.derived(_all_units).items():
+        table |= _posterior(f"drift_{size}", 3.0 * drift_scores(batch, units), units, 4.0)
     return table
 
 
@@ -157,17 +189,22 @@ def topicality(batch: Batch) -> Table:
         low, high = Windows.of_units(bounds, size)
         after = np.round((gains[high] - gains[here]) / (words[high] - words[here] + 5), 6)
         before = np.round((gains[here] - gains[low]) / (words[here] - words[low] + 5), 6)
-        table |= _curve(f"topicality_{size}", after, bounds) | {f"topicality_fall_{size}": before - after}
+        table |= _curve(f"topicality_{size}", after, batch) | {f"topicality_fall_{size}": before - after}
     return table
+
+
+def _without_statistics(batch: Batch) -> Table:
+    return batch.derived(layout) | lexical(batch, np.minimum(batch.terms.rarity, 5))
 
 
 def describe(batch: Batch, method: str) -> Table:
     """A method's features, but for the cue words."""
     if method == "beeferman":
         return layout(batch) | topicality(batch)
-    terms = batch.terms
     if method == "lexical":
-        return layout(batch) | lexical(batch, np.minimum(terms.rarity, 5))
+        return batch.derived(_without_statistics)
+    terms = batch.terms
     information = np.zeros(terms.count)
     np.maximum.at(information, terms.numbers, np.minimum(batch.reading.information[terms.positions], 10))
-    return layout(batch) | lexical(batch, np.sqrt(np.minimum(terms.rarity, 5) * information)) | semantic(batch)
+    weights = np.sqrt(np.minimum(terms.rarity, 5) * information)
+    return batch.derived(layout) | lexical(batch, weights) | semantic(batch)

@@ -50,11 +50,19 @@ class Source:
         return max(0, sentence - 12) + int(openings[-1]) if len(openings) else sentence
 
 
-def _join(excerpts: Sequence[tuple[Source, slice]], with_paragraphs: bool) -> Labelled:
+def _join(
+    excerpts: Sequence[tuple[Source, slice]],
+) -> Labelled:
     units = [sentence for source, span in excerpts for sentence in source.sentences[span]]
     paragraphs = [flag for source, span in excerpts for flag in (True, *source.paragraphs[span][1:].tolist())]
     masses = [len(source.sentences[span]) for source, span in excerpts]
-    return Labelled(Document("\n".join(units), units=units), masses, paragraphs if with_paragraphs else None)
+    return Labelled(Document("\n".join(units), units=units), masses, paragraphs)
+
+
+def by_sections(source: Source, skip: int = 0) -> Labelled:
+    """The whole document, less its first `skip` sections if it has more."""
+    edges = [0, *source.sections.tolist(), len(source.sentences)]
+    return _join([(source, slice(*edge)) for edge in pairwise(edges[min(skip, len(edges) - 2) :])])
 
 
 def glue_unrelated(sources: Sequence[Source], random: np.random.Generator, parts: int, words: float) -> Labelled:
@@ -65,7 +73,7 @@ def glue_unrelated(sources: Sequence[Source], random: np.random.Generator, parts
         source, size = sources[index], words * random.lognormal(-0.1, 0.45)
         start = 0 if random.random() < 0.25 else source.opening_near(random.uniform(0, max(0, source.words[-1] - size)))
         excerpts.append((source, source.excerpt(start, size)))
-    return _join(excerpts, random.random() < 0.35)
+    return _join(excerpts)
 
 
 def glue_distant(source: Source, random: np.random.Generator, parts: int) -> Labelled:
@@ -81,7 +89,7 @@ def glue_distant(source: Source, random: np.random.Generator, parts: int) -> Lab
             done = excerpts[-1][1].stop
     if random.random() < 0.5:
         excerpts[1:] = [excerpts[1 + index] for index in random.permutation(len(excerpts) - 1)]
-    return _join(excerpts, random.random() < 0.35)
+    return _join(excerpts)
 
 
 def training_documents(sources: Sequence[Source], words: int, seed: int = 0) -> Iterator[Labelled]:
@@ -93,9 +101,7 @@ def training_documents(sources: Sequence[Source], words: int, seed: int = 0) -> 
     headed_share = 0.5 * sum(source.words[-1] for source in headed) / sizes.sum()
     while words > 0:
         if random.random() < headed_share:
-            source = headed[random.integers(len(headed))]
-            edges = [0, *source.sections.tolist(), len(source.sentences)]
-            made = _join([(source, slice(*edge)) for edge in pairwise(edges)], random.random() < 0.5)
+            made = by_sections(headed[random.integers(len(headed))])
         elif random.random() < 0.35:
             size = float(np.exp(random.uniform(np.log(50), np.log(500 if random.random() < 0.9 else 2500))))
             made = glue_unrelated(sources, random, int(random.integers(1, 13)), size)

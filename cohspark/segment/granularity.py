@@ -23,65 +23,61 @@ from cohspark.stats.batch import Batch
 class Granularity(NamedTuple):
     """A document of n words usually has `factor * n ** power` segments."""
 
-    factor: float = 0.27
-    power: float = 0.37
-    trust: float = 0.3
+    factor: float = 0.29
+    power: float = 0.35
+    trust: float = 0.1
     """The weight of the model's own count beside that."""
+
+    def expected_cuts(self, chances: Array, bounds: Array, words: Array) -> Array:
+        believed, sure = group_sums(chances, bounds), group_sums(chances**2, bounds)
+        usual = np.maximum(self.factor * words**self.power - 1, 0)
+        return np.maximum(np.minimum(2.3 * sure, 1.15 * believed), believed**self.trust * usual ** (1 - self.trust))
 
 
 _UNITS_PER_SEGMENT = 10
-_NATURAL_WORDS = 550
-"""The segment length at which the gap model and the segment scores count in full."""
-_SHARPEN, _EXACTNESS = 1.2, 0.4
-_BAG_WEIGHT = {"lexical": 0.15, "learned": 0.07, "beeferman": 0.0}
-_DRIFT_WEIGHT = 1.5
-_SHORT_WORDS, _LONG_WORDS, _CAUTION = 1200, 2800, 0.25
+_NATURAL_WORDS = 800
+"""The segment length from which the scores of whole segments count in full."""
+_SHARPEN, _EXACTNESS = 1.1, 0.4
+_BAG_WEIGHT = {"lexical": 0.12, "learned": 0.055, "beeferman": 0.0}
+_DRIFT_WEIGHT = 1.3
+_SHORT_WORDS, _LONG_WORDS, _CAUTION = 1600, 2700, 0.35
 """A cut in a short text must gain this much, as such a text often has one topic. In a long one, any gain will do."""
-_AT_LEAST = 0.58
+_AT_LEAST = 0.32
 """The share of the expected segments that is made even where the evidence is diffuse."""
 
 
 def choose(batch: Batch, method: str, log_odds: Array, count: int | None, granularity: Granularity) -> Proposal:
-    bounds, words = batch.tokens.document_bounds, np.maximum(np.diff(batch.tokens.token_bounds), 1)
+    bounds = batch.tokens.document_bounds
+    sentences, words = np.diff(bounds), np.maximum(np.diff(batch.tokens.token_bounds), 1)
     log_odds = np.where(curves.inner_gaps(bounds), log_odds, -40)
-    believed, sure = (group_sums(sigmoid(log_odds) ** power, bounds) for power in (1, 2))
-    usual = np.maximum(granularity.factor * words**granularity.power - 1, 0)
-    expected = np.maximum(
-        np.minimum(2.1 * sure, 1.15 * believed), believed**granularity.trust * usual ** (1 - granularity.trust)
-    )
-    expected = np.minimum(count - 1 if count else expected, 0.9 * np.maximum(np.diff(bounds) - 1, 0))
-    chances = _at_scale(batch, method, log_odds, expected, words / (expected + 1))
-    widths = np.maximum(1, np.round(np.diff(bounds) / (expected + 1) / 2)).astype(np.int64)
-    fewest = np.full(len(words), count - 1) if count else np.round(_AT_LEAST * (expected + 1) - 1).astype(np.int64)
+    expected = count - 1 if count else granularity.expected_cuts(sigmoid(log_odds), bounds, words)
+    cuts = np.minimum(expected, 0.9 * np.maximum(sentences - 1, 0))
+    chances = _at_scale(batch, method, log_odds, cuts, words / (cuts + 1))
+    widths = np.maximum(1, np.round(sentences / (cuts + 1) / 2)).astype(np.int64)
+    fewest = np.full(len(words), count - 1) if count else np.round(_AT_LEAST * (cuts + 1) - 1).astype(np.int64)
     needed = np.interp(words, (_SHORT_WORDS, _LONG_WORDS), (_CAUTION, 0))
     chosen, scratch = np.zeros(len(chances), np.bool_), np.zeros((4, len(chances)))
-    _place(chances, bounds, widths, fewest, fewest if count else np.diff(bounds), needed, scratch, chosen)
+    _place(chances, bounds, widths, fewest, fewest if count else sentences, needed, scratch, chosen)
     return Proposal(chosen, np.minimum(chances + chosen * (rolled(chances, 1) + rolled(chances, -1)), 1))
 
 
 def _at_scale(batch: Batch, method: str, log_odds: Array, expected: Array, lengths: Array) -> Array:
     """Each gap's chance, given that the document has about its expected cuts, and segments of about these lengths."""
     unit_words = np.maximum(1, lengths // _UNITS_PER_SEGMENT).astype(np.int64)
-    starts, bounds, nearest = features.units(batch, unit_words[batch.documents])
-    documents, inner = owners(bounds), curves.inner_gaps(bounds)
-    scores = _BAG_WEIGHT[method] * features.bag_scores(batch, starts, bounds)
+    units = features.Units.of(batch, unit_words[batch.documents])
+    _, bounds, inner, nearest = units
+    documents = owners(bounds)
+    scores = _BAG_WEIGHT[method] * features.bag_scores(batch, units)
     if method == "learned":
-        scores += _DRIFT_WEIGHT * features.drift_scores(batch, starts)
-    scale = (lengths / _NATURAL_WORDS)[documents]
-    scores *= np.minimum(scale, scale**-0.5)[:, None]
-    edges = batch.tokens.sentence_bounds[starts]
-    spans = (
-        edges.take(np.arange(len(documents))[:, None] + 1 + np.arange(posterior.SPAN), mode="clip") - edges[:-1, None]
-    )
-    scores += 0.5 * np.log(np.minimum((spans + 1) / lengths[documents, None], 1))
+        scores += _DRIFT_WEIGHT * features.drift_scores(batch, units)
+    scores *= np.minimum(lengths / _NATURAL_WORDS, 1)[documents, None] ** 2
     odds = np.exp(_SHARPEN * np.minimum(log_odds, 8))
     pooled = np.bincount(nearest, odds, len(documents)) + 1e-12
-    evidence, offsets = np.log(pooled) * np.minimum(1, scale**-0.75), np.zeros(len(expected))
+    evidence, offsets = np.log(pooled), np.zeros(len(expected))
     for _ in range(7):
-        chances = inner * sigmoid(
-            posterior.boundary_log_odds(scores + ((evidence + offsets[documents]) * inner)[:, None], bounds, 0.0)
-        )
-        offsets += np.clip(2 * np.log((expected + 0.01) / (group_sums(chances, bounds) + 0.01)), -3, 3)
+        openings = (evidence + offsets[documents]) * inner
+        chances = inner * sigmoid(posterior.boundary_log_odds(scores + openings[:, None], bounds, 0.0))
+        offsets += (2 * np.log((expected + 0.01) / (group_sums(chances, bounds) + 0.01))).clip(-3, 3)
     return chances[nearest] * odds / pooled[nearest]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,12 @@ import numpy as np
 from cohspark.arrays import Array, bounds_of
 from cohspark.errors import InputError
 from cohspark.parallel import ordered_map
+from cohspark.segment.curves import inner_gaps
 from cohspark.stats.batch import Batch
 from cohspark.stats.statistics import Statistics
-from cohspark.text.documents import Document, batched
+from cohspark.text.documents import Document, batched, in_batches
 from cohspark.text.headings import is_heading
+from cohspark.text.tokens import Tokens
 
 
 @dataclass(frozen=True)
@@ -27,29 +29,33 @@ class Labelled:
 
 def read_labels(documents: Iterable[Document], statistics: Statistics | None) -> Iterator[Labelled]:
     """From `masses`, from `paragraph_masses`, or else from the text's headings, which are then taken out."""
-    for batch in batched(documents):
+
+    def of_batch(batch: list[Document]) -> list[Labelled]:
         tokens = Batch.of(batch, statistics).tokens
         headings = is_heading(tokens)
-        for index, (document, (first, end)) in enumerate(
-            zip(batch, pairwise(tokens.document_bounds.tolist()), strict=True)
-        ):
-            if document.error:
-                raise InputError(f"{document.name}: {document.error}")
-            paragraphs = tokens.opens_paragraph[first:end]
-            if (masses := document.field("masses")) is not None:
-                yield Labelled(document, checked_masses(masses, end - first, "sentences", document))
-            elif (masses := document.field("paragraph_masses")) is not None:
-                edges = bounds_of(checked_masses(masses, int(paragraphs.sum()), "paragraphs", document))
-                yield Labelled(document, np.diff(np.append(np.flatnonzero(paragraphs), end - first)[edges]).tolist())
-            elif headings[first:end].any():
-                body = np.flatnonzero(~headings[first:end])
-                spans = tokens.sentence_spans(index)
-                units = [document.text[slice(*spans[sentence])] for sentence in body]
-                edges = np.unique([0, *np.flatnonzero(np.diff(body) > 1) + 1, len(body)])
-                plain = Document("\n".join(units), document.name, units)
-                yield Labelled(plain, np.diff(edges).tolist(), paragraphs[body].tolist())
-            else:
-                raise InputError(f"{document.name} has no segments; give it `masses`, `paragraph_masses` or headings")
+        return [_labelled(tokens, index, headings) for index in range(len(batch))]
+
+    return chain.from_iterable(ordered_map(of_batch, batched(documents)))
+
+
+def _labelled(tokens: Tokens, index: int, headings: Array) -> Labelled:
+    document, own = tokens.documents[index], slice(*tokens.document_bounds[index : index + 2])
+    paragraphs, body = tokens.opens_paragraph[own], np.flatnonzero(~headings[own])
+    if document.error:
+        raise InputError(f"{document.name}: {document.error}")
+    if (masses := document.field("masses")) is not None:
+        return Labelled(document, checked_masses(masses, len(paragraphs), "sentences", document))
+    if (masses := document.field("paragraph_masses")) is not None:
+        edges = bounds_of(checked_masses(masses, int(paragraphs.sum()), "paragraphs", document))
+        return Labelled(document, np.diff(np.append(np.flatnonzero(paragraphs), len(paragraphs))[edges]).tolist())
+    if len(body) == len(paragraphs):
+        raise InputError(f"{document.name} has no segments; give it `masses`, `paragraph_masses` or headings")
+    spans = tokens.sentence_spans(index)
+    units = [document.text[slice(*spans[sentence])] for sentence in body]
+    edges = np.unique([0, *np.flatnonzero(np.diff(body) > 1) + 1, len(body)])
+    return Labelled(
+        Document("\n".join(units), document.name, units), np.diff(edges).tolist(), paragraphs[body].tolist()
+    )
 
 
 def checked_masses(masses: Any, units: int, kind: str, document: Document) -> list[int]:
@@ -75,7 +81,12 @@ def labelled_batch(labelled: Sequence[Labelled], statistics: Statistics | None) 
     return Batch(replace(tokens, opens_paragraph=paragraphs), statistics), labels
 
 
-def labelled_batches(labelled: Sequence[Labelled], statistics: Statistics | None) -> list[tuple[Batch, Array]]:
-    bounds = bounds_of([len(batch) for batch in batched((item.document for item in labelled), 1_500_000)])
-    groups = [labelled[start:end] for start, end in pairwise(bounds)]
-    return list(ordered_map(lambda group: labelled_batch(group, statistics), groups))
+def in_groups(labelled: Iterable[Labelled]) -> Iterator[list[Labelled]]:
+    """Each of a size for one batch."""
+    return in_batches(labelled, lambda item: item.document.weight, 1_500_000)
+
+
+def with_some_paragraphs(batch: Batch) -> Batch:
+    """For training. Two documents in three lose their paragraphs, or a model would be lost in a text that has none."""
+    kept = (batch.documents % 3 == 2) | ~inner_gaps(batch.tokens.document_bounds)
+    return Batch(replace(batch.tokens, opens_paragraph=batch.tokens.opens_paragraph & kept), batch.statistics)

@@ -77,10 +77,9 @@ def _vector_scores(sums: Array, weights: Array, prior: float, scores: Array) -> 
 
 def boundary_log_odds(scores: Array, bounds: Array, penalty: float) -> Array:
     """For the gap before each unit, when each segment costs `penalty`."""
-    forward, backward, chances = np.zeros((3, len(scores) + 1))
-    _forward_backward(scores - penalty, bounds, forward, backward, np.empty(SPAN), chances)
-    logs = np.minimum(chances[:-1], -1e-4)
-    return np.maximum(logs - np.log(-np.expm1(logs)), -25)
+    forward, backward, odds = np.zeros((3, len(scores) + 1))
+    _forward_backward(scores - penalty, bounds, forward, backward, np.empty(SPAN), odds)
+    return odds[:-1]
 
 
 @inlined
@@ -95,7 +94,7 @@ def _log_sum(terms: Array, size: int) -> float:
 
 
 @kernel
-def _forward_backward(scores: Array, bounds: Array, forward: Array, backward: Array, terms: Array, logs: Array) -> None:
+def _forward_backward(scores: Array, bounds: Array, forward: Array, backward: Array, terms: Array, odds: Array) -> None:
     for document in range(len(bounds) - 1):
         first, last = bounds[document], bounds[document + 1]
         forward[first] = backward[last] = 0
@@ -107,4 +106,5 @@ def _forward_backward(scores: Array, bounds: Array, forward: Array, backward: Ar
             for size in range(min(SPAN, last - start)):
                 terms[size] = scores[start, size] + backward[start + size + 1]
             backward[start] = _log_sum(terms, min(SPAN, last - start))
-            logs[start] = forward[start] + backward[start] - forward[last]
+            log_chance = min(forward[start] + backward[start] - forward[last], -1e-4)
+            odds[start] = max(log_chance - np.log(-np.expm1(log_chance)), -25)

@@ -1,11 +1,13 @@
 """One input record, and batches of them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from operator import attrgetter
+from typing import Any, TypeVar
 
 from cohspark.settings import InputSettings
 
+T = TypeVar("T")
 BATCH_CHARACTERS = 4_000_000
 _RECORD_COST = 200
 """What a record counts for in a batch beyond its text, so that a batch of tiny records is bounded too."""
@@ -45,6 +47,11 @@ class Document:
     @property
     def place(self) -> str:
         return f"{self.source}:{self.row}" if self.row and self.source else self.source or str(self.row)
+
+    @property
+    def weight(self) -> int:
+        """What it counts for in a batch, in characters."""
+        return len(self.text) + _RECORD_COST
 
     def field(self, name: str) -> Any:
         """The record's field of this name, in any case; None if it has none."""
@@ -111,12 +118,17 @@ def _kind(value: Any) -> str:
 
 def batched(documents: Iterable[Document], characters: int = BATCH_CHARACTERS) -> Iterator[list[Document]]:
     """Consecutive documents, in lists of about this much text."""
-    batch: list[Document] = []
+    return in_batches(documents, attrgetter("weight"), characters)
+
+
+def in_batches(items: Iterable[T], size_of: Callable[[T], int], limit: int) -> Iterator[list[T]]:
+    """Consecutive items, in lists that end once their sizes reach the limit."""
+    batch: list[T] = []
     size = 0
-    for document in documents:
-        batch.append(document)
-        size += len(document.text) + _RECORD_COST
-        if size >= characters:
+    for item in items:
+        batch.append(item)
+        size += size_of(item)
+        if size >= limit:
             yield batch
             batch, size = [], 0
     if batch:

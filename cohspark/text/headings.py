@@ -13,7 +13,7 @@ def is_heading(tokens: Tokens) -> Array:
     """A Markdown heading, or a short paragraph without closing punctuation that a punctuated sentence follows."""
     lengths, gaps = np.diff(tokens.sentence_bounds), np.append(tokens.gaps, np.uint16(0))
     before, after = gaps[tokens.sentence_bounds[:-1] - 1], gaps[tokens.sentence_bounds[1:] - 1]
-    is_first = np.isin(np.arange(len(lengths) + 1), tokens.document_bounds)
+    is_first = np.bincount(tokens.document_bounds) > 0
     before[is_first[:-1]] = 0
     alone = tokens.opens_paragraph & rolled(tokens.opens_paragraph, -1) & ~is_first[1:] & (lengths > 0)
     bare = (after & (ANY_STOP | HAS_COMMA | HAS_CLOSER) == 0) & (before & LINE_MARKER == 0)

@@ -61,11 +61,11 @@ class Tally:
         if len(self.bad_files) > self.settings.max_bad_files:
             raise InputError(reason)
 
-    def add(self, document: Document) -> None:
+    def add(self, place: object, error: str | None) -> None:
         self.records += 1
-        if document.error:
+        if error:
             self.rejects += 1
-            self.first_reject = self.first_reject or f"{document.place}: {document.error}"
+            self.first_reject = self.first_reject or f"{place}: {error}"
 
     def check(self) -> None:
         if self.rejects > self.settings.max_reject_share * self.records:
@@ -95,5 +95,5 @@ def read(
                 tally.add_bad_file(str(error))
                 continue
         for document in reader:
-            tally.add(document)
+            tally.add(document.error and document.place, document.error)
             yield document

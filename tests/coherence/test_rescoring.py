@@ -88,3 +88,15 @@ def test_a_bad_list_gets_its_line(run, stats):
     lines = [json.dumps(nbest(0)), '{"id": 1, "hypotheses": []}', json.dumps(nbest(2, score="high")), "{"]
     rows = run("rescore", "-", "--stats", stats, "--format", "jsonl", stdin="\n".join(lines), fails="3 of 4").records()
     assert ["error" in row for row in rows] == [False, True, True, True]
+
+
+def test_lists_stream_with_the_results_of_one_batch(scorer, monkeypatch):
+    lists = [nbest(seed, scores={"mine": 1.0}) | {"document": seed % 3} for seed in range(30)]
+    lists[7:9] = [{"hypotheses": []}] * 2
+    whole, read = scorer.rescore(lists, explain=True), []
+    assert any(each.parts["triggers"] for each in whole[-1].hypotheses)
+    monkeypatch.setattr("cohspark.coherence.rescoring.lists.BATCH_CHARACTERS", 1)
+    monkeypatch.setenv("COHSPARK_CORES", "2")
+    assert scorer.rescore(lists, explain=True) == whole
+    next(scorer.nbest_batches(read.append(each) or each for each in lists))
+    assert len(read) < 5

@@ -108,3 +108,15 @@ def test_correlation_with_ratings(run, stats, tmp_path):
         "jsonl",
     )
     assert rows.records()[0] == {"score": "score", "spearman": 1, "kendall": 1, "groups": 3}
+
+
+def test_a_sample_is_announced(run, unseen, stats, tmp_path):
+    assert "of the 24 records" in run("evaluate", "order", unseen, "--sample-words", 3000).stderr
+    trained = run("train", "order", unseen, "--stats", stats, "--out", tmp_path / "model", "--sample-words", 3000)
+    assert "left_out_of_sample" in trained.stdout
+
+
+def test_figures_do_not_depend_on_the_batches(run, unseen, monkeypatch):
+    whole = run("evaluate", "segmentation", unseen, "--format", "jsonl").records()
+    monkeypatch.setattr("cohspark.evaluate.segmentation.in_groups", lambda labelled: ([item] for item in labelled))
+    assert run("evaluate", "segmentation", unseen, "--format", "jsonl").records()[:3] == whole[:3]

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from cohspark import Scorer
 from cohspark.arrays import bounds_of
 from cohspark.errors import SettingsError, StatisticsError
-from cohspark.evaluate.metrics import pk
 from cohspark.segment import curves, posterior
 from cohspark.segment.limits import Limits
 from cohspark.segment.methods import METHODS
+from cohspark.segment.metrics import pk
 from cohspark.segment.result import Proposal
 from cohspark.segment.texttiling import TextTiling, tile
 from cohspark.text.documents import Document

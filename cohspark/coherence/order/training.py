@@ -57,8 +57,7 @@ def _fit_cues(
 ) -> tuple[dict[str, SparseLinear], list[Table]]:
     """Models of where a wording stands, and each profile's scores from models that did not see its documents."""
     offsets = bounds_of([len(profile.batch.lengths) for profile in profiles])
-    rows = np.concatenate([profile.wording.rows + offset for profile, offset in zip(profiles, offsets, strict=False)])
-    found = Occurrences(rows, np.concatenate([profile.wording.keys for profile in profiles]))
+    found = Occurrences.join([profile.wording for profile in profiles], offsets)
     counts = np.concatenate([np.diff(profile.batch.tokens.document_bounds) for profile in profiles])
     sizes, places = np.repeat(counts, counts), np.arange(offsets[-1]) - np.repeat(bounds_of(counts)[:-1], counts)
     targets = {"opens": 1.0 * (places == 0), "closes": 1.0 * (places == sizes - 1), "position": (places + 0.5) / sizes}
@@ -126,17 +125,16 @@ def _fit_ranking(
             for offset, size, of in zip(offsets, sizes, sources, strict=False)
         ]
     )
-    given, shuffled = (
-        np.flatnonzero(mask) for mask in (source == np.arange(len(source)), source != np.arange(len(source)))
-    )
+    is_given = source == np.arange(len(source))
+    given, shuffled = np.flatnonzero(is_given), np.flatnonzero(~is_given)
     better, worse = (given[0::2], given[1::2]) if preferences else (source[shuffled], shuffled)
     if not len(better):
         raise InputError("no document has two sentences to reorder; give longer documents")
     # If close neighbours could count against a text, a model of short passages might prefer a long text's shuffles.
-    signs = {name: 1 for name in table if name.startswith(("terms_", "vectors_", "centred_", "graph"))} | {
-        "term_distance": -1
-    }
-    model = replace(model, weights=fit_ranking(table, better, worse, cost=min(1.0, 30 / len(better)), signs=signs))
+    signs = {name: 1 for name in table if name.startswith(("terms_", "vectors_", "centred_", "graph"))}
+    signs["term_distance"] = -1
+    leads = {name: column[better] - column[worse] for name, column in table.items()}
+    model = replace(model, weights=fit_ranking(leads, cost=min(1.0, 30 / len(better)), signs=signs))
     values = model.values(table)
     chance = (np.bincount(source[shuffled], values[shuffled], len(source)) / count)[source]
     columns = model.evidence(table, chance, np.maximum(lengths, 2))

@@ -1,16 +1,19 @@
 """N-best lists as users give them, checked, with the recogniser's scores turned so that higher is better."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
 from cohspark.errors import InputError
-from cohspark.text.documents import Document
+from cohspark.text.documents import Document, in_batches
 
+BATCH_CHARACTERS = 1_500_000
 _ENOUGH_LISTS = 10
 _LONGEST_HYPOTHESIS = 100_000
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -24,70 +27,89 @@ class NBest:
     error: str | None = None
 
 
-def _number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+def read_lists(records: Iterable[Document], costs: bool | None) -> Iterator[list[NBest]]:
+    """In batches. `costs` says whether a lower `score` is better. If it is None, what looks like costs is refused."""
+    signs = _SignsOfCosts()
+    for lists in in_batches(map(_parse, records), _size, BATCH_CHARACTERS):
+        for nbest in lists:
+            signs.add([scores["score"] for scores in nbest.scores if "score" in scores])
+            for scores in nbest.scores:
+                _turn(scores, bool(costs))
+        if costs is None and signs.are_clear:
+            raise InputError(
+                "the scores look like costs, being positive or rising down each list; give --costs if lower is better,"
+                " or --no-costs if higher is"
+            )
+        yield lists
+
+
+def _size(nbest: NBest) -> int:
+    return sum(map(len, nbest.texts)) + 200 * max(1, len(nbest.texts))
 
 
 def _parse(record: Document) -> NBest:
-    hypotheses, reference = record.field("hypotheses"), record.field("reference")
     if record.fields is None:
         return NBest(record.name, error=record.error or "the record is text, not an object with `hypotheses`")
+    hypotheses = record.field("hypotheses")
     if hasattr(hypotheses, "tolist"):
         hypotheses = hypotheses.tolist()
     if not isinstance(hypotheses, list | tuple) or not hypotheses:
         return NBest(record.name, error="the record has no list of `hypotheses`")
-    texts: list[str] = []
-    scores: list[dict[str, Any]] = []
-    for hypothesis in ({"text": each} if isinstance(each, str) else each for each in hypotheses):
-        text = hypothesis.get("text") if isinstance(hypothesis, Mapping) else None
-        if (
-            not isinstance(text, str)
-            or len(text) > _LONGEST_HYPOTHESIS
-            or any("\ud800" <= c <= "\udfff" for c in text[: len(text) * (not text.isascii())])
-        ):
-            return NBest(
-                record.name,
-                error=f"a hypothesis has no `text` of valid Unicode under {_LONGEST_HYPOTHESIS:,} characters",
-            )
-        extra = hypothesis.get("scores") or {}
-        named = (
-            {**extra, **{name: hypothesis.get(name) for name in ("score", "cost")}}
-            if isinstance(extra, Mapping)
-            else {"scores": ""}
-        )
-        named = {name: value for name, value in named.items() if value is not None}
-        if wrong := [name for name, value in named.items() if not _number(value)]:
-            return NBest(record.name, error=f"the `{wrong[0]}` of a hypothesis is not a finite number")
-        texts.append(text)
-        scores.append(named)
+    hypotheses = [each if isinstance(each, dict | Mapping) else {"text": each} for each in hypotheses]
+    try:
+        texts, scores = list(map(_text, hypotheses)), list(map(_scores, hypotheses))
+    except InputError as fault:
+        return NBest(record.name, error=str(fault))
+    reference = record.field("reference")
     return NBest(
         record.name, texts, scores, record.field("document"), reference if isinstance(reference, str) else None
     )
 
 
-def read_lists(records: Iterable[Document], costs: bool | None) -> list[NBest]:
-    """`costs` says whether a lower `score` is better. If it is None, scores that look like costs are refused."""
-    lists = [_parse(record) for record in records]
-    if costs is None and _look_like_costs(
-        [[each["score"] for each in nbest.scores if "score" in each] for nbest in lists]
-    ):
-        raise InputError(
-            "the scores look like costs, being positive or rising down each list; give --costs if lower is better,"
-            " or --no-costs if higher is"
-        )
-    for scores in (each for nbest in lists for each in nbest.scores):
-        cost = scores.pop("cost", None)
-        if "score" in scores:
-            scores["score"] *= -1 if costs else 1
-        elif cost is not None:
-            scores["score"] = -cost
-    return lists
+def _text(hypothesis: Mapping[str, Any]) -> str:
+    text = hypothesis.get("text")
+    if isinstance(text, str) and len(text) <= _LONGEST_HYPOTHESIS and (text.isascii() or not _SURROGATE.search(text)):
+        return text
+    raise InputError(f"a hypothesis has no `text` of valid Unicode under {_LONGEST_HYPOTHESIS:,} characters")
 
 
-def _look_like_costs(lists: Sequence[Sequence[float]]) -> bool:
-    varied = [scores for scores in lists if len(set(scores)) > 1]
-    rising, falling = (
-        sum(all(sign * (b - a) >= 0 for a, b in pairwise(scores)) for scores in varied) for sign in (1, -1)
-    )
-    positive = bool(varied) and all(min(scores) >= 0 for scores in varied)
-    return (positive and falling < len(varied)) or (len(varied) >= _ENOUGH_LISTS and rising > 0.9 * len(varied))
+def _scores(hypothesis: Mapping[str, Any]) -> dict[str, float]:
+    extra = hypothesis.get("scores") or {}
+    if not isinstance(extra, dict | Mapping):
+        raise InputError("the `scores` of a hypothesis are not an object of named numbers")
+    named = {**extra, "score": hypothesis.get("score"), "cost": hypothesis.get("cost")}
+    named = {name: value for name, value in named.items() if value is not None}
+    for name, value in named.items():
+        if not isinstance(value, int | float) or isinstance(value, bool) or not math.isfinite(value):
+            raise InputError(f"the `{name}` of a hypothesis is not a finite number")
+    return named
+
+
+def _turn(scores: dict[str, float], are_costs: bool) -> None:
+    cost = scores.pop("cost", None)
+    if "score" in scores:
+        scores["score"] *= -1 if are_costs else 1
+    elif cost is not None:
+        scores["score"] = -cost
+
+
+@dataclass
+class _SignsOfCosts:
+    """Among the lists so far whose scores are not all equal."""
+
+    lists: int = 0
+    rising: int = 0
+    falling: int = 0
+    positive: int = 0
+
+    def add(self, scores: Sequence[float]) -> None:
+        if len(set(scores)) > 1:
+            self.lists += 1
+            self.rising += all(first <= second for first, second in pairwise(scores))
+            self.falling += all(first >= second for first, second in pairwise(scores))
+            self.positive += min(scores) >= 0
+
+    @property
+    def are_clear(self) -> bool:
+        mostly_rising = self.lists >= _ENOUGH_LISTS and self.rising > 0.9 * self.lists
+        return mostly_rising or self.falling < self.positive == self.lists

@@ -1,13 +1,13 @@
 """The parts of each hypothesis's total. Each adds up over words, as a log probability does."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from cohspark.arrays import Array, group_sums, ranges
-from cohspark.coherence.ranking import group_key
+from cohspark.arrays import Array, group_sums
+from cohspark.coherence.rescoring.history import Histories
 from cohspark.coherence.rescoring.lists import NBest
+from cohspark.coherence.rescoring.rescorer import PARTS, ScoredLists
 from cohspark.coherence.sentences import kernels
 from cohspark.coherence.sentences.classifier import SentenceModel
 from cohspark.coherence.sentences.features import describe
@@ -18,39 +18,37 @@ from cohspark.parallel import ordered_map
 from cohspark.stats.corpus import Corpus
 from cohspark.stats.ngrams.model import event_bounds
 from cohspark.stats.reading import Reading
-from cohspark.stats.rows import concatenate
 from cohspark.stats.statistics import Statistics
-from cohspark.text.documents import Document, batched
-
-PARTS = ("score", "trigram", "coherence", "association", "triggers", "length", "unknown")
+from cohspark.text.documents import Document
 
 
-def hypothesis_parts(lists: Sequence[NBest], models: Models, statistics: Statistics) -> dict[str, Array]:
-    """A row for each hypothesis, with the user's extra scores too. One that lacks a score gets its list's lowest."""
+def score_lists(batches: Iterable[list[NBest]], models: Models, statistics: Statistics) -> Iterator[ScoredLists]:
+    """Each batch with a row for each hypothesis, and a column for each of PARTS and of the extra scores so far."""
     model = models.get("sentences", SentenceModel.from_json)
 
-    def of_batch(batch: list[Document]) -> tuple[dict[str, Array], Corpus]:
-        reading = statistics.read(statistics.tokenize(batch), leave_out=False)
-        return _from_statistics(reading, model), reading.corpus
+    def of_batch(lists: list[NBest]) -> tuple[list[NBest], dict[str, Array], Corpus]:
+        documents = [Document(text, units=[text]) for nbest in lists for text in nbest.texts]
+        reading = statistics.read(statistics.tokenize(documents), leave_out=False)
+        return lists, _from_statistics(reading, model if documents else None), reading.corpus
 
-    documents = [Document(text, units=[text]) for nbest in lists for text in nbest.texts]
-    if not documents:
-        return dict.fromkeys(PARTS, np.zeros(0))
-    tables, corpora = zip(*ordered_map(of_batch, batched(documents, 1_500_000)), strict=True)
-    table, names = (
-        concatenate(tables),
-        sorted({name for nbest in lists for scores in nbest.scores for name in scores} | {"score"}),
-    )
-    if taken := sorted(set(names) & set(PARTS[1:])):
-        raise InputError(f"an extra score is named {taken[0]!r}, which is one of cohspark's own parts; rename it")
-    for name in names:
-        lowest = [min((scores[name] for scores in nbest.scores if name in scores), default=0.0) for nbest in lists]
-        table[name] = np.array(
-            [scores.get(name, low) for nbest, low in zip(lists, lowest, strict=True) for scores in nbest.scores],
-            np.float64,
-        )
-    table["triggers"] = _trigger_boosts(lists, Corpus.join(corpora), table["score"], statistics)
-    return {name: table[name] for name in (*PARTS, *(name for name in names if name != "score"))}
+    histories = Histories(statistics)
+    extra: set[str] = set()
+    for lists, table, corpus in ordered_map(of_batch, batches):
+        extra |= {name for nbest in lists for scores in nbest.scores for name in scores} - {"score"}
+        if taken := sorted(extra.intersection(PARTS)):
+            raise InputError(f"an extra score is named {taken[0]!r}, which is one of cohspark's own parts; rename it")
+        table |= {name: _given_scores(lists, name) for name in ("score", *extra)}
+        table["triggers"] = histories.boosts(lists, corpus, table["score"])
+        yield ScoredLists(lists, {name: table[name] for name in (*PARTS, *sorted(extra))})
+
+
+def _given_scores(lists: Sequence[NBest], name: str) -> Array:
+    """A hypothesis that lacks the score gets its list's lowest."""
+    column: list[float] = []
+    for nbest in lists:
+        lowest = min((scores[name] for scores in nbest.scores if name in scores), default=0.0)
+        column += (scores.get(name, lowest) for scores in nbest.scores)
+    return np.array(column, np.float64)
 
 
 def _from_statistics(reading: Reading, model: SentenceModel | None) -> dict[str, Array]:
@@ -71,26 +69,3 @@ def _from_statistics(reading: Reading, model: SentenceModel | None) -> dict[str,
         "length": 1.0 * corpus.sentence_lengths,
         "unknown": 1.0 * group_sums(reading.is_unknown, corpus.sentence_bounds),
     }
-
-
-def _trigger_boosts(lists: Sequence[NBest], corpus: Corpus, scores: Array, statistics: Statistics) -> Array:
-    """The log boosts of each hypothesis's words, from the recogniser's own choices for its document's earlier lists."""
-    boosts, first = np.zeros(len(scores)), 0
-    if not statistics.has("triggers"):
-        return boosts
-    (bounds, targets, weights), window = statistics.trigger_table.by_trigger, statistics.settings["triggers"]["window"]
-    exponents = np.zeros(len(statistics.vocabulary))
-    histories: dict[str, Array] = defaultdict(lambda: np.zeros(0, np.int32))
-    for nbest in lists:
-        edges, first = corpus.sentence_bounds[first : first + len(nbest.texts) + 1], first + len(nbest.texts)
-        if nbest.document is None or not nbest.texts:
-            continue
-        key, own = group_key(nbest.document), slice(first - len(nbest.texts), first)
-        active = np.unique(np.minimum(histories[key], len(bounds) - 2))
-        rows = ranges(bounds[active], bounds[active + 1] - bounds[active])
-        np.add.at(exponents, targets[rows], weights[rows])
-        boosts[own] = group_sums(exponents[corpus.ids[edges[0] : edges[-1]]], edges - edges[0])
-        exponents[targets[rows]] = 0
-        best = int(np.argmax(scores[own]))
-        histories[key] = np.append(histories[key], corpus.ids[edges[best] : edges[best + 1]])[-window:]
-    return boosts

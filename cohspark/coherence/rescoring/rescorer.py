@@ -1,6 +1,6 @@
 """Picking the hypothesis with the highest weighted total."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,8 @@ from cohspark.coherence.rescoring.lists import NBest
 from cohspark.coherence.rescoring.word_errors import word_errors
 from cohspark.errors import InputError
 from cohspark.results import Result
+
+PARTS = ("score", "trigram", "coherence", "association", "triggers", "length", "unknown")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +39,16 @@ class Choice(Result):
 class ScoredLists:
     lists: Sequence[NBest]
     parts: dict[str, Array]
+
+    @classmethod
+    def join(cls, batches: Iterable["ScoredLists"]) -> "ScoredLists":
+        """The last batch has every part."""
+        batches = [cls([], dict.fromkeys(PARTS, np.zeros(0))), *batches]
+        parts = {
+            name: np.concatenate([batch.parts.get(name, np.zeros(batch.bounds[-1])) for batch in batches])
+            for name in batches[-1].parts
+        }
+        return cls([nbest for batch in batches for nbest in batch.lists], parts)
 
     @cached_property
     def bounds(self) -> Array:
@@ -63,7 +75,7 @@ class ScoredLists:
             return np.where(scored, self.totals(weighting.WITH_SCORES), self.totals(weighting.WITHOUT_SCORES))
         if missing := [name for name, weight in weights.items() if weight and name not in self.parts]:
             raise InputError(
-                f"the weights use the score {missing[0]!r}, which no hypothesis has; add it under `scores`"
+                f"the weights use the score {missing[0]!r}, which the first lists lack; add it under `scores`"
             )
         return sum((weight * self.parts[name] for name, weight in weights.items() if weight), np.zeros(self.bounds[-1]))
 

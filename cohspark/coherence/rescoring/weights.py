@@ -37,9 +37,8 @@ def tune(table: Mapping[str, Array], errors: Array, bounds: Array) -> dict[str, 
         totals = parts @ weights
         chances = np.exp(totals - np.maximum.reduceat(totals, bounds[:-1])[lists])
         chances /= group_sums(chances, bounds)[lists]
-        gradient = (chances * (errors - group_sums(chances * errors, bounds)[lists])) @ parts / len(
-            sizes
-        ) + _PENALTY * weights
+        excess = errors - group_sums(chances * errors, bounds)[lists]
+        gradient = (chances * excess) @ parts / len(sizes) + _PENALTY * weights
         mean, square = 0.9 * mean + 0.1 * gradient, 0.99 * square + 0.01 * gradient**2
         weights -= _RATE * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-9)
     fitted = dict(zip(table, weights / spread, strict=True))

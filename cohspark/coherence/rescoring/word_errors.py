@@ -32,8 +32,7 @@ def _distance(truth: Array, guess: Array, row: Array) -> int:
         diagonal = row[0]
         row[0] += 1
         for place in range(len(guess)):
-            diagonal, row[place + 1] = (
-                row[place + 1],
-                min(row[place] + 1, row[place + 1] + 1, diagonal + (guess[place] != word)),
-            )
+            above = row[place + 1]
+            row[place + 1] = min(row[place] + 1, above + 1, diagonal + (guess[place] != word))
+            diagonal = above
     return row[-1]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cohspark.evaluate import metrics
+from cohspark.segment import metrics
 
 MEASURES = {"pk": metrics.pk, "windowdiff": metrics.window_diff}
 
