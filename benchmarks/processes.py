@@ -1,10 +1,13 @@
 """Timing a command as a whole process, and watching the private memory of the Python processes in its tree."""
 
+import os
 import subprocess
 import sys
 import tempfile
 import threading
 import time
+import timeit
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,9 +21,20 @@ COHSPARK = Path(sys.executable).with_name("cohspark")
 @dataclass
 class Run:
     seconds: float = 0
+    cores: float = 0
+    """Its processor time over its seconds."""
     driver_gb: float = 0
     worker_gb: float = 0
     """The most that any one of Spark's Python workers held."""
+
+
+def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+    """The shortest time of a call in this process, with the garbage collector on as users have it."""
+    return min(timeit.repeat(work, "import gc; gc.enable()", number=1, repeat=repeats))
+
+
+def _children_seconds() -> float:
+    return os.times().children_user + os.times().children_system
 
 
 def timed(*command: object, **options: Any) -> Run:
@@ -38,10 +52,11 @@ def timed(*command: object, **options: Any) -> Run:
                         run.worker_gb = max(run.worker_gb, private)
 
     with tempfile.TemporaryFile() as errors:
-        started = time.perf_counter()
+        started, used = time.perf_counter(), _children_seconds()
         child = subprocess.Popen(list(map(str, command)), **{"stdout": subprocess.DEVNULL, "stderr": errors, **options})
         threading.Thread(target=watch, args=(psutil.Process(child.pid),), daemon=True).start()
         status, run.seconds = child.wait(), time.perf_counter() - started
+        run.cores = (_children_seconds() - used) / run.seconds
         done.set()
         if status:
             errors.seek(0)
