@@ -134,7 +134,8 @@ class Benchmark:
             good = self.scorer.score(map(of_sentences, texts))
             bad = self.scorer.score(of_sentences(random.sample(units, len(units))) for units in texts)
             values = np.array([[each.order_coherence or 0 for each in side] for side in (good, bad)])
-            area, medians = measures.auc(good, bad, "order_coherence"), np.median(values, axis=1).round(2)
+            area = measures.auc(good, bad, "order_coherence")
+            medians = np.median(values, axis=1).round(2)
             print(f"order_coherence, {name}: wins {np.mean(values[0] > values[1]):.3f}, AUC {area}, medians {medians}")
         summaries = self.sets.records("judged/summeval")
         print("SummEval:", *evaluate_ratings(self.scorer, summaries, "coherence", "document"), sep="\n")
@@ -144,7 +145,8 @@ class Benchmark:
         ours, theirs = (find_mentions(batch, tag_with(batch, parser)) for parser in ("builtin", "spacy"))
         spans = [mentions.first << 32 | mentions.head for mentions in (ours, theirs)]
         _, first, second = np.intersect1d(spans[0], spans[1], return_indices=True)
-        f1, roles = 2 * len(first) / sum(map(len, spans)), np.mean(ours.role[first] == theirs.role[second])
+        f1 = 2 * len(first) / sum(map(len, spans))
+        roles = np.mean(ours.role[first] == theirs.role[second])
         print(f"\nTagger against spaCy: F1 {f1:.3f}, roles {roles:.3f}")
 
 

@@ -83,7 +83,8 @@ class Benchmark:
         table("Commands", ["command", "cold", *self.inputs, "corpus", "cores", "GB"], map(row, COMMANDS))
 
     def experiments(self) -> None:
-        articles, sections = self.sets.file("segmentation/wiki50"), self.write("sections", self.sets.sections())
+        articles = self.sets.file("segmentation/wiki50")
+        sections = self.write("sections", self.sets.sections())
         lists = self.sets.file("nbest/librispeech-dev-other")
         many = self.write("lists", [each.fields for each in cohspark.read(lists)] * 35)
         inputs = {

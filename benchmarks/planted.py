@@ -52,7 +52,8 @@ def built(texts: list[str], folder: Path) -> cohspark.Scorer:
 
 
 def main(data: str) -> None:
-    random, texts = Random(0), [each.text for each in cohspark.read(Sets(Path(data)).corpus)]
+    random = Random(0)
+    texts = [each.text for each in cohspark.read(Sets(Path(data)).corpus)]
     random.shuffle(texts)
     size, pool = 3 * len(texts) // 100, " ".join(text[:500] for text in texts).split()
     halves = [half(texts[start : start + size], pool, random) for start in (0, size)]

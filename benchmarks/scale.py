@@ -34,10 +34,8 @@ def write_samples(statistics: cohspark.Statistics, folder: Path) -> None:
     space, stop = (pa.scalar(text, pa.large_string()) for text in (" ", ". "))
 
     def write(number: int) -> None:
-        random, batches = (
-            np.random.default_rng(number),
-            statistics.sampler.sentences(WORDS_PER_FILE // 21, number + 1000, verbatim=False),
-        )
+        random = np.random.default_rng(number)
+        batches = statistics.sampler.sentences(WORDS_PER_FILE // 21, number + 1000, verbatim=False)
         corpus = Corpus.join(list(batches))
         fresh = (vocabulary.counts[corpus.ids] <= RARE) & (random.random(len(corpus.ids)) < NEW_SHARE)
         corpus.ids[fresh] = len(vocabulary) + (NEW_WORDS * random.random(fresh.sum()) ** 2).astype(np.int32)

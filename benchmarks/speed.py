@@ -83,7 +83,8 @@ class Benchmark:
     def kenlm(self) -> None:
         import kenlm
 
-        text, short = tokenized(self.sets.corpus, self.scratch / "corpus.txt"), self.scratch / "short.txt"
+        text = tokenized(self.sets.corpus, self.scratch / "corpus.txt")
+        short = self.scratch / "short.txt"
         short.write_text("A short text to load the model with.")
         theirs = kenlm_build(text, self.scratch)
         ours = self.build(self.sets.corpus, "trigrams", "--only", "trigrams").seconds
@@ -92,7 +93,8 @@ class Benchmark:
         print(f"\nlmplz {theirs[0]:.1f} s + build_binary {theirs[1]:.1f} s")
         print(f"ours {ours:.1f} s + first load {load:.1f} s; {sum(theirs) / (ours + load):.2f}x")
         self.build(text, "verbatim", "--only", "trigrams", "--pretokenized")
-        model, verbatim = kenlm.Model(str(self.scratch / "model.bin")), cohspark.Statistics(self.scratch / "verbatim")
+        model = kenlm.Model(str(self.scratch / "model.bin"))
+        verbatim = cohspark.Statistics(self.scratch / "verbatim")
         lines = tokens_of(self.sets.texts).as_lines().decode().splitlines()
         events = sum(len(line.split()) + 1 for line in lines)
         logs = sum(map(model.score, lines)), verbatim.sentence_log10(lines).sum()

@@ -34,7 +34,9 @@ class _Section:
     def __post_init__(self) -> None:
         section = type(self).__name__.removesuffix("Settings").lower()
         for spec in fields(self):  # type: ignore[arg-type]
-            name, value, kind = f"{section}.{spec.name}", getattr(self, spec.name), type(spec.default)
+            name = f"{section}.{spec.name}"
+            value = getattr(self, spec.name)
+            kind = type(spec.default)
             if kind is tuple and isinstance(value, list | str):
                 value = (value,) if isinstance(value, str) else tuple(value)
             elif type(value) in (int, float) and (kind is float or (kind is int and value % 1 == 0)):

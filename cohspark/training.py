@@ -54,7 +54,8 @@ def train_sentences(
     """From records with a label, 1 for coherent and 0 for not; or from good text alone, against samples."""
     from cohspark.coherence.sentences.training import against_samples, fit_classifier, text_examples
 
-    statistics, sample = scorer.statistics, sample_documents(usable(texts), sample_words)
+    statistics = scorer.statistics
+    sample = sample_documents(usable(texts), sample_words)
     documents = [sample.documents[index] for index in np.random.default_rng(0).permutation(len(sample.documents))]
     labels = _labels(documents, label_field)
     examples = text_examples(statistics, documents, limit=_MOST_SENTENCES // (1 if labels else 2), labels=labels)

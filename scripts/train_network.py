@@ -140,15 +140,14 @@ class Twin(nn.Module):
         )
 
     def cosines(self, topics: torch.Tensor, step: Step) -> Iterator[torch.Tensor]:
-        documents, sizes = (
-            torch.tensor(owners(step.document_bounds)).long(),
-            torch.tensor(np.diff(step.document_bounds)),
-        )
+        documents = torch.tensor(owners(step.document_bounds)).long()
+        sizes = torch.tensor(np.diff(step.document_bounds))
         means = torch.zeros(len(sizes), TOPIC_AXES).index_add(0, documents, topics) / (sizes[:, None] + 2)
         for vectors in (topics, topics - means.index_select(0, documents)):
             sums = functional.pad(vectors.cumsum(0), (0, 0, 1, 0))
             for low, high in torch.tensor(step.windows):
-                left, right = sums[:-1] - sums.index_select(0, low), sums.index_select(0, high) - sums[:-1]
+                left = sums[:-1] - sums.index_select(0, low)
+                right = sums.index_select(0, high) - sums[:-1]
                 lengths = ((left**2).sum(1) + network.SOFTENING) * ((right**2).sum(1) + network.SOFTENING)
                 yield (3 * (left * right).sum(1) / lengths.sqrt())[:, None]
 
@@ -158,7 +157,8 @@ class Twin(nn.Module):
         thinned = functional.dropout(topics, DROPOUT, self.training)
         states = self.entry(torch.cat([plain, thinned, cues, *self.cosines(topics, step)], 1))
         documents, sentences = owners(step.document_bounds), np.arange(len(states))
-        before, after = sentences - step.document_bounds[documents], step.document_bounds[documents + 1] - sentences - 1
+        before = sentences - step.document_bounds[documents]
+        after = step.document_bounds[documents + 1] - sentences - 1
         for reach, layer in zip(REACHES, self.layers, strict=True):
             here = states.relu()
             back = here.roll(reach, 0) * torch.tensor(before >= reach)[:, None]
@@ -185,7 +185,8 @@ class Twin(nn.Module):
 
 def first_topics(statistics: Statistics) -> Array:
     """The main axes of the corpus's word vectors, with the rarer words longer."""
-    vectors, counts = statistics.vectors.matrix[statistics.vectors.rows[:WORDS]], statistics.vocabulary.counts
+    vectors = statistics.vectors.matrix[statistics.vectors.rows[:WORDS]]
+    counts = statistics.vocabulary.counts
     vectors = vectors @ np.linalg.svd(vectors, full_matrices=False)[2][:TOPIC_AXES].T
     lengths = np.clip(np.log(counts.sum() / counts[:WORDS]) / 5 - 1, 0, 1) / (np.linalg.norm(vectors, axis=1) + 1e-6)
     return np.vstack([np.zeros(TOPIC_AXES), vectors * lengths[:, None]]).astype(np.float32)

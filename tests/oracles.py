@@ -31,7 +31,8 @@ def pairs(corpus, content):
     )
     table = {}
     for (a, b), both in counts.items():
-        agree, differ = both * (len(sentences) - spread[a] - spread[b] + both), (spread[a] - both) * (spread[b] - both)
+        agree = both * (len(sentences) - spread[a] - spread[b] + both)
+        differ = (spread[a] - both) * (spread[b] - both)
         table[a, b] = both, (agree - differ) / (agree + differ) if agree + differ else math.nan
     return table
 

@@ -38,7 +38,8 @@ def test_a_scikit_learn_pipeline(stats, statistics):
 
     from cohspark.integrations.sklearn import CoherenceFeatures
 
-    texts, labels = TEXTS + ["\n".join(statistics.sample(8, seed=seed)) for seed in range(6)], [1] * 6 + [0] * 6
+    texts = TEXTS + ["\n".join(statistics.sample(8, seed=seed)) for seed in range(6)]
+    labels = [1] * 6 + [0] * 6
     pipeline = make_pipeline(CoherenceFeatures(stats), StandardScaler(), LogisticRegression())
     assert cross_val_score(pipeline, texts, labels, cv=2).mean() == 1
     restored = pickle.loads(pickle.dumps(pipeline.fit(texts, labels)))

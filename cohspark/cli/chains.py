@@ -35,8 +35,6 @@ def command(source: options.Input, stats: str | None, min_words: int, form: str)
                 continue
             show(f"{plain(document.name)}: {plain(document.error or f'{len(chains)} chains')}")
             for chain in chains:
-                words, span = (
-                    dict.fromkeys(each.word.lower() for each in chain.words),
-                    f"{chain.words[0].sentence + 1}-{chain.words[-1].sentence + 1}",
-                )
+                words = dict.fromkeys(each.word.lower() for each in chain.words)
+                span = f"{chain.words[0].sentence + 1}-{chain.words[-1].sentence + 1}"
                 show(f"  {len(chain.words):>4} words, sentences {span:<9} {excerpt(', '.join(words), 80)}")

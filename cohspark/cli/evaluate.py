@@ -159,7 +159,8 @@ def order(
     from cohspark.evaluate.ratings import evaluate_ratings
     from cohspark.training import usable
 
-    scorer, records = options.open_scorer(source, stats, model, parser), usable(source.records())
+    scorer = options.open_scorer(source, stats, model, parser)
+    records = usable(source.records())
     if ratings:
         return terminal.show_records(evaluate_ratings(scorer, records, ratings, group_by), form)
     ranker = scorer.models.get("order", OrderModel.from_json) if stats else None

@@ -17,7 +17,8 @@ def command(source: options.Input, parser: str, form: str, coreference: bool, sy
     from cohspark.coherence.entities.grid import GridOptions
     from cohspark.coherence.entities.table import entity_grids
 
-    scorer, switches = options.open_scorer(source, None, None, parser), GridOptions(coreference, syntax, salience)
+    scorer = options.open_scorer(source, None, None, parser)
+    switches = GridOptions(coreference, syntax, salience)
     with source.documents() as documents:
         for grid in stream(lambda batch: entity_grids(scorer.batch(batch), switches, parser), documents):
             if form == "jsonl":

@@ -17,7 +17,8 @@ class StageDisplay(Progress):
     def stage(self, title: str) -> Iterator[None]:
         from rich.console import Console
 
-        console, started = Console(stderr=True, highlight=False, markup=False), time.perf_counter()
+        console = Console(stderr=True, highlight=False, markup=False)
+        started = time.perf_counter()
         with console.status(f"{title} ..."):
             yield
         console.print(f"  {title:<18}{time.perf_counter() - started:7.1f} s")

@@ -38,7 +38,8 @@ def command(source: options.Input, stats: str | None, model: str | None, form: s
     tiling = {name.removeprefix("tiling_"): value for name, value in given.items() if value is not None}
     if tiling and choices["method"] != "texttiling":
         raise click.UsageError("the --tiling options need --method texttiling")
-    segmenter, said = options.open_scorer(source, stats, model).segmenter(tiling=TextTiling(**tiling), **choices), set()
+    segmenter = options.open_scorer(source, stats, model).segmenter(tiling=TextTiling(**tiling), **choices)
+    said = set()
     with source.documents() as documents:
         for result in stream(segmenter, documents):
             if result.note and result.note not in said:

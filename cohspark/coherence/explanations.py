@@ -37,7 +37,9 @@ def _weakest_pairs(batch: Batch) -> list[list[WeakPair]]:
     found: list[list[WeakPair]] = [[] for _ in batch.lengths]
     names, words = batch.tokens.lexicon.words, batch.tokens.words
     for pairs in list_pairs(batch.reading, batch.reading.is_content) if batch.has("pairs") else ():
-        sentences, first, second = owners(pairs.bounds), words[pairs.first], words[pairs.second]
+        sentences = owners(pairs.bounds)
+        first = words[pairs.first]
+        second = words[pairs.second]
         rows = Groups.of(sentences, np.minimum(first, second), np.maximum(first, second)).firsts
         rows = rows[_lowest(pairs.estimate[rows], sentences[rows])]
         columns = (

@@ -65,10 +65,8 @@ class BatchScorer:
         return self.score(Batch(self.statistics.tokenize(documents), self.statistics, self.leave_out))
 
     def score(self, batch: Batch) -> list[Score]:
-        tokens, wanted = (
-            batch.tokens,
-            set(self.measures) | ({"sentences", "order"} if "score" in self.measures else set()),
-        )
+        tokens = batch.tokens
+        wanted = set(self.measures) | ({"sentences", "order"} if "score" in self.measures else set())
         words, columns, lacking = np.diff(tokens.token_bounds), {}, {}
         coherence = joins = np.full(len(batch.lengths), np.nan)
         english = np.ones(len(words), np.bool_)
@@ -125,8 +123,10 @@ class BatchScorer:
 
     def _sentences(self, batch: Batch, columns: dict[str, Array], lacking: dict[str, str | None]) -> Array:
         """Adds the documents' columns, and returns each sentence's probability."""
-        model, bounds = self.models.get("sentences", SentenceModel.from_json), batch.tokens.document_bounds
-        coherence, (sums, pairs) = np.full(len(batch.lengths), np.nan), np.zeros((2, len(batch.lengths)))
+        model = self.models.get("sentences", SentenceModel.from_json)
+        bounds = batch.tokens.document_bounds
+        coherence = np.full(len(batch.lengths), np.nan)
+        sums, pairs = np.zeros((2, len(batch.lengths)))
         lacking["mean_q"] = self._not_built("", "pairs")
         lacking["sentence_coherence"] = lacking["mean_q"] if model else self._not_built("sentences", "pairs")
         if not lacking["sentence_coherence"] and model and len(batch.lengths):
@@ -135,7 +135,8 @@ class BatchScorer:
             sums = described.table["q_mean"] * pairs
         elif not lacking["mean_q"]:
             for part in list_pairs(batch.reading, batch.reading.is_content):
-                sums[part.sentences], pairs[part.sentences] = group_sums(part.q, part.bounds), np.diff(part.bounds)
+                sums[part.sentences] = group_sums(part.q, part.bounds)
+                pairs[part.sentences] = np.diff(part.bounds)
         judged = np.isfinite(coherence)
         columns["mean_q"] = group_sums(sums, bounds) / group_sums(pairs, bounds)
         columns["sentence_coherence"] = group_sums(np.nan_to_num(coherence), bounds) / group_sums(judged, bounds)
@@ -143,7 +144,8 @@ class BatchScorer:
         return coherence
 
     def _order(self, batch: Batch) -> tuple[Verdict, str | None]:
-        model, nothing = self.models.get("order", OrderModel.from_json), np.full(len(batch.tokens.documents), np.nan)
+        model = self.models.get("order", OrderModel.from_json)
+        nothing = np.full(len(batch.tokens.documents), np.nan)
         reason = self._not_built("" if model else "order", "pairs")
         if model and not reason and len(batch.tokens.words):
             return model.judge(Profile(batch, self.parser)), None
@@ -151,7 +153,8 @@ class BatchScorer:
 
     def _overall(self, batch: Batch, columns: dict[str, Array], coherence: Array) -> dict[str, Array]:
         tokens, signs = batch.tokens, soundness.measure(batch)
-        judged, words = group_sums(np.isfinite(coherence), tokens.document_bounds), np.diff(tokens.token_bounds)
+        judged = group_sums(np.isfinite(coherence), tokens.document_bounds)
+        words = np.diff(tokens.token_bounds)
         within = (np.nan_to_num(columns["sentence_coherence"]) * judged + 0.5) / (judged + 1)
         if self.models.get("sentences", SentenceModel.from_json) is None:
             within = 0.5 + 0.4 * np.nan_to_num(columns["mean_q"])

@@ -52,10 +52,8 @@ def _fluency(batch: Batch) -> Array:
 
 def _debris(batch: Batch) -> Array:
     tokens, bounds = batch.tokens, batch.tokens.token_bounds
-    sizes, initials = (
-        tokens.ends - tokens.starts,
-        initial_classes(tokens.forms.data, tokens.forms.bounds[:-1]).take(tokens.written),
-    )
+    sizes = tokens.ends - tokens.starts
+    initials = initial_classes(tokens.forms.data, tokens.forms.bounds[:-1]).take(tokens.written)
     documents = owners(bounds)
     capitals_tell = group_sums(initials == UPPER, bounds) < 0.7 * np.diff(bounds)
     excused = ((initials == DIGIT) | ((initials == UPPER) & capitals_tell[documents])) & (sizes <= _LONGEST_WORD / 2)

@@ -56,7 +56,8 @@ def evaluate_perplexity(
     def totals(batch: list[Document]) -> Array:
         """For each document: words and ends, sentences, ln p_tri, the triggers' gain, and the sum of f."""
         reading = statistics.read(statistics.tokenize(batch))
-        lengths, zeros = reading.corpus.sentence_lengths, np.zeros(len(reading.corpus.sentence_lengths))
+        lengths = reading.corpus.sentence_lengths
+        zeros = np.zeros(len(reading.corpus.sentence_lengths))
         gains = (
             reading.topicality if statistics.has("triggers") else zeros,
             _exponents(model, reading) if model else zeros,

@@ -64,7 +64,8 @@ class Trees:
         """
         from sklearn.ensemble import HistGradientBoostingClassifier
 
-        names, columns = list(table), [column.astype(np.float32) for column in table.values()]
+        names = list(table)
+        columns = [column.astype(np.float32) for column in table.values()]
         edges = np.array([_bin_edges(column) for column in columns])
         bins = np.array([np.searchsorted(*pair) for pair in zip(edges, columns, strict=True)], np.uint8).T
         model = HistGradientBoostingClassifier(
@@ -98,7 +99,8 @@ class Trees:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Trees":
         features = np.array(stored["features"], np.uint32)
-        thresholds, leaves = np.array(stored["thresholds"], np.float32), np.array(stored["leaves"], np.float32)
+        thresholds = np.array(stored["thresholds"], np.float32)
+        leaves = np.array(stored["leaves"], np.float32)
         count, inner = features.shape
         shaped = thresholds.shape == features.shape and leaves.shape == (count, inner + 1) and not inner & (inner + 1)
         if not shaped or features.max() >= len(stored["names"]):
@@ -126,7 +128,8 @@ def matrix(table: dict[str, Array], names: Sequence[str]) -> Array:
 def _evaluate(rows: Array, features: Array, thresholds: Array, leaves: Array, nodes: Array, sums: Array) -> None:
     inner = np.uint32(features.shape[1])
     for first in range(0, len(rows), _ROWS_IN_STEP):
-        block, totals = rows[first : first + _ROWS_IN_STEP], sums[first : first + _ROWS_IN_STEP]
+        block = rows[first : first + _ROWS_IN_STEP]
+        totals = sums[first : first + _ROWS_IN_STEP]
         for tree in range(len(features)):
             tested, limits, values = features[tree], thresholds[tree], leaves[tree]
             for row in range(len(block)):

@@ -78,12 +78,11 @@ class DocumentPlots:
         """A row of marks for each label, along the sentences."""
         figure, (axes,) = new_plot(0.7 + 0.19 * max(2, len(labels)))
         columns = max(1, min(self.sentences, _COLUMNS))
-        cells, places = np.zeros((max(1, len(labels)), columns)), (rows, sentences * columns // max(1, self.sentences))
+        cells = np.zeros((max(1, len(labels)), columns))
+        places = (rows, sentences * columns // max(1, self.sentences))
         np.add.at(cells, places, 1) if values is None else np.maximum.at(cells, places, values)
-        extent, top = (
-            (0, max(1, self.sentences), len(cells) - 0.5, -0.5),
-            max(2, np.percentile(cells, 99)) if values is None else 3,
-        )
+        extent = (0, max(1, self.sentences), len(cells) - 0.5, -0.5)
+        top = max(2, np.percentile(cells, 99)) if values is None else 3
         axes.imshow(
             np.ma.masked_equal(cells, 0),
             cmap="Blues",

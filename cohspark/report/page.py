@@ -106,15 +106,14 @@ def _is_weak(probability: float | None, limit: float) -> bool:
 
 
 def _marked(text: str, segment: Segment, weak: Sequence[SentenceScore]) -> Iterator[str]:
-    position, (first, last) = (
-        segment.start,
-        (bisect_left(weak, edge, key=lambda each: each.start) for edge in (segment.start, segment.end)),
-    )
+    position = segment.start
+    first, last = (bisect_left(weak, edge, key=lambda each: each.start) for edge in (segment.start, segment.end))
     for sentence in weak[first:last]:
         yield escape(text[position : sentence.start])
         if _is_weak(sentence.join, _WEAK_JOIN) and sentence.start > segment.start:
             yield f'<span class="why">[weak join, {sentence.join:.2f}: little links this to what precedes] </span>'
-        position, words = min(sentence.end, segment.end), escape(text[sentence.start : min(sentence.end, segment.end)])
+        position = min(sentence.end, segment.end)
+        words = escape(text[sentence.start : min(sentence.end, segment.end)])
         if _is_weak(sentence.coherence, _WEAK_SENTENCE):
             pairs = ", ".join(f"{pair.first} + {pair.second}" for pair in sentence.weakest_pairs)
             reason = f"[{sentence.coherence:.2f}: seldom together are {escape(pairs)}]"
@@ -130,7 +129,8 @@ def archive_section(plots: ArchivePlots) -> Iterator[str]:
 
 
 def statistics_section(statistics: Statistics) -> Iterator[str]:
-    version, totals = statistics.version, ("words", "sentences", "documents", "held_out_words", "rejects")
+    version = statistics.version
+    totals = ("words", "sentences", "documents", "held_out_words", "rejects")
     yield f"<h1>Statistics {escape(version.location.name)}</h1>"
     yield _table([{name: version.manifest[name] for name in totals}])
     yield _table([{name: version.rows(name) for name in version.tables if name != "models"}])

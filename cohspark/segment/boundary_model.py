@@ -51,7 +51,8 @@ class BoundaryModel:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "BoundaryModel":
-        trees, cues = Trees.from_json(stored["trees"]), SparseLinear.from_json(stored["cues"])
+        trees = Trees.from_json(stored["trees"])
+        cues = SparseLinear.from_json(stored["cues"])
         return cls(
             stored["method"], trees, cues, Granularity(*stored["granularity"]), stored["blend"], stored["is_default"]
         )

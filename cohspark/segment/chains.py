@@ -48,10 +48,8 @@ class Chain:
 
 def link_terms(batch: Batch) -> Links:
     terms = batch.terms
-    documents, links = (
-        batch.documents[terms.sentences],
-        Links(np.full(len(terms.positions), -1), np.zeros(len(terms.positions), np.int8)),
-    )
+    documents = batch.documents[terms.sentences]
+    links = Links(np.full(len(terms.positions), -1), np.zeros(len(terms.positions), np.int8))
 
     def offer(relation: str, later: Array, earlier: Array) -> None:
         near = (earlier >= 0) & (links.earlier[later] < 0) & (documents[earlier] == documents[later])
@@ -61,10 +59,12 @@ def link_terms(batch: Batch) -> Links:
 
     offer("identity", np.arange(len(terms.positions)), terms.previous)
     if batch.has("relations"):
-        table, words = batch.reading.statistics.relations, batch.reading.corpus.ids[terms.positions]
+        table = batch.reading.statistics.relations
+        words = batch.reading.corpus.ids[terms.positions]
         counts = (table.bounds[words + 1] - table.bounds[words]) * batch.reading.is_content[terms.positions]
         rows, holders = ranges(table.bounds[words], counts), owners(bounds_of(counts))
-        synsets, hypernyms = table.synset[rows].astype(np.int64), table.hypernym[rows].astype(np.int64)
+        synsets = table.synset[rows].astype(np.int64)
+        hypernyms = table.hypernym[rows].astype(np.int64)
         offer("synonym", holders, _latest(synsets, synsets, holders))
         offer(
             "hyponym", holders, np.maximum(_latest(synsets, hypernyms, holders), _latest(hypernyms, synsets, holders))
@@ -120,8 +120,10 @@ def find_chains(batch: Batch, min_words: int) -> list[list[Chain]]:
     sizes = np.bincount(roots, minlength=len(roots))[roots]
     members = np.flatnonzero(sizes >= min_words)
     members = members[sort_order([sizes.max(initial=0) - sizes[members], roots[members]])]
-    documents, (starts, ends) = batch.documents[terms.sentences[members]], tokens.token_offsets
-    sentences, positions = terms.sentences[members] - tokens.document_bounds[documents], terms.positions[members]
+    documents = batch.documents[terms.sentences[members]]
+    starts, ends = tokens.token_offsets
+    sentences = terms.sentences[members] - tokens.document_bounds[documents]
+    positions = terms.positions[members]
     relations = np.where(links.earlier[members] < 0, -1, links.relation[members])
     chains: list[list[Chain]] = [[] for _ in tokens.documents]
     for document, start, end, sentence, relation in np.column_stack(

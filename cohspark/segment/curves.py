@@ -27,10 +27,8 @@ class Windows(NamedTuple):
     def of_words(cls, bounds: Array, word_bounds: Array, size: int) -> "Windows":
         """The fewest units that have `size` words, a side."""
         documents, starts = owners(bounds), word_bounds[:-1]
-        low, high = (
-            np.searchsorted(word_bounds, starts - size, "right") - 1,
-            np.searchsorted(word_bounds, starts + size),
-        )
+        low = np.searchsorted(word_bounds, starts - size, "right") - 1
+        high = np.searchsorted(word_bounds, starts + size)
         return cls(np.maximum(low, bounds[documents]), np.minimum(high, bounds[documents + 1]))
 
 
@@ -39,7 +37,8 @@ def block_products(numbers: Array, unit_bounds: Array, squares: Array, windows: 
 
     `squares` are the terms' weights squared. On a grid of 1/256 the sums are exact, whatever came before.
     """
-    products, counts = np.empty((len(windows.low), 3)), np.zeros((len(squares), 2), np.int32)
+    products = np.empty((len(windows.low), 3))
+    counts = np.zeros((len(squares), 2), np.int32)
     _slide(numbers, squares, unit_bounds[windows.low], unit_bounds, unit_bounds[windows.high], counts, products)
     return products
 
@@ -113,7 +112,9 @@ def _gap_products(low: Array, middle: Array, high: Array) -> tuple[float, float,
     inner = left = right = 0.0
     for axis in range(len(middle)):
         before, after = middle[axis] - low[axis], high[axis] - middle[axis]
-        inner, left, right = inner + before * after, left + before * before, right + after * after
+        inner = inner + before * after
+        left = left + before * before
+        right = right + after * after
     return inner, left, right
 
 

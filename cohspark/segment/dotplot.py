@@ -79,7 +79,8 @@ def _divide(
     numbers: Array, bounds: Array, first: int, end: int, counts: Array, parts: Array, cuts: Array, densities: Array
 ) -> int:
     """Make up to `len(cuts)` cuts. A gap that opens a square has the area -1 in `parts`."""
-    points, area = float(_survey(numbers, bounds, first, end, counts, parts)), float(bounds[end] - bounds[first]) ** 2
+    points = float(_survey(numbers, bounds, first, end, counts, parts))
+    area = float(bounds[end] - bounds[first]) ** 2
     densities[0] = points / max(area, 1)
     for step in range(len(cuts)):
         best, density = -1, -1.0
@@ -88,7 +89,10 @@ def _divide(
                 best, density = gap, (points - parts[gap, 0]) / (area - parts[gap, 1])
         if best < 0:
             return step
-        points, area, cuts[step], densities[step + 1] = points - parts[best, 0], area - parts[best, 1], best, density
+        points = points - parts[best, 0]
+        area = area - parts[best, 1]
+        cuts[step] = best
+        densities[step + 1] = density
         low, high = best, best + 1
         while parts[low, 1] >= 0:
             low -= 1

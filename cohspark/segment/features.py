@@ -102,7 +102,8 @@ def _posterior(name: str, scores: Array, units: Units, penalty: float) -> Table:
 
 def lexical(batch: Batch, weights: Array) -> Table:
     """From the repetition of terms, each with a weight."""
-    terms, squares = batch.terms, np.rint(np.square(weights, dtype=np.float64) * 256) / 256
+    terms = batch.terms
+    squares = np.rint(np.square(weights, dtype=np.float64) * 256) / 256
     table: Table = {}
     for size, sides in batch.derived(_all_windows).items():
         products = curves.block_products(terms.numbers, terms.sentence_bounds, squares, sides)
@@ -182,7 +183,8 @@ def semantic(batch: Batch) -> Table:
 
 def topicality(batch: Batch) -> Table:
     """Beeferman's signal: how much the text before helps to predict the sentences on each side of the gap."""
-    bounds, gains = batch.tokens.document_bounds, curves.running_sums(batch.reading.topicality[:, None])[:, 0]
+    bounds = batch.tokens.document_bounds
+    gains = curves.running_sums(batch.reading.topicality[:, None])[:, 0]
     words, here = bounds_of(batch.lengths), np.arange(len(batch.lengths))
     table: Table = {}
     for size in (1, 2, 4, 8):

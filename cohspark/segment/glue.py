@@ -28,7 +28,8 @@ class Source:
     def all_of(cls, tokens: Tokens) -> Iterator["Source"]:
         headings, lengths = is_heading(tokens), np.diff(tokens.sentence_bounds)
         for index, (first, end) in enumerate(pairwise(tokens.document_bounds.tolist())):
-            text, kept = tokens.documents[index].text, ~headings[first:end] & (lengths[first:end] > 0)
+            text = tokens.documents[index].text
+            kept = ~headings[first:end] & (lengths[first:end] > 0)
             spans = [span for span, keep in zip(tokens.sentence_spans(index), kept, strict=True) if keep]
             if len(spans) >= 3:
                 sections = np.flatnonzero(rolled(headings[first:end], 1)[kept][1:]) + 1

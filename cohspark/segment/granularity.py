@@ -48,7 +48,8 @@ _AT_LEAST = 0.32
 
 def choose(batch: Batch, method: str, log_odds: Array, count: int | None, granularity: Granularity) -> Proposal:
     bounds = batch.tokens.document_bounds
-    sentences, words = np.diff(bounds), np.maximum(np.diff(batch.tokens.token_bounds), 1)
+    sentences = np.diff(bounds)
+    words = np.maximum(np.diff(batch.tokens.token_bounds), 1)
     log_odds = np.where(curves.inner_gaps(bounds), log_odds, -40)
     expected = count - 1 if count else granularity.expected_cuts(sigmoid(log_odds), bounds, words)
     cuts = np.minimum(expected, 0.9 * np.maximum(sentences - 1, 0))
@@ -112,7 +113,9 @@ def _place(
 ) -> None:
     for document in range(len(widths)):
         first, end, width = bounds[document], bounds[document + 1], widths[document]
-        local, uncut, probes = chances[first:end], scratch[0, first:end], scratch[1, first:end]
+        local = chances[first:end]
+        uncut = scratch[0, first:end]
+        probes = scratch[1, first:end]
         crowding, values = scratch[2, first:end], scratch[3, first:end]
         for gap in range(1, len(local)):
             uncut[gap] = uncut[gap - 1] + np.log1p(-min(local[gap], 0.9999))

@@ -19,11 +19,13 @@ def keywords(batch: Batch, bounds: Array) -> list[list[str]]:
         worth = worth.take(words) * np.minimum(batch.reading.information.take(terms.positions), 9)
     else:
         worth = (worth * (np.minimum(np.diff(lexicon.bounds), 8) + 4)).take(words)
-    totals, best = np.bincount(terms.numbers), np.full((len(bounds) - 1, KEYWORDS + 1), -1)
+    totals = np.bincount(terms.numbers)
+    best = np.full((len(bounds) - 1, KEYWORDS + 1), -1)
     counts, weights = np.zeros_like(totals), np.full(best.shape, -1.0)
     _best_terms(terms.numbers, terms.sentence_bounds[bounds], worth, totals, counts, weights, best)
     found = best[:, :KEYWORDS] >= 0
-    names, edges = lexicon.take(words[best[:, :KEYWORDS][found]]).words, bounds_of(found.sum(axis=1)).tolist()
+    names = lexicon.take(words[best[:, :KEYWORDS][found]]).words
+    edges = bounds_of(found.sum(axis=1)).tolist()
     return [names[edges[index] : edges[index + 1]] for index in range(len(bounds) - 1)]
 
 
@@ -41,9 +43,7 @@ def _best_terms(
                 weight = np.log(count + 1.0) * (0.25 + count / totals[numbers[position]]) * worth[position]
                 place = KEYWORDS
                 while place and weights[segment, place - 1] < weight:
-                    weights[segment, place], best[segment, place] = (
-                        weights[segment, place - 1],
-                        best[segment, place - 1],
-                    )
+                    weights[segment, place] = weights[segment, place - 1]
+                    best[segment, place] = best[segment, place - 1]
                     place -= 1
                 weights[segment, place], best[segment, place] = weight, position

@@ -39,7 +39,8 @@ def read_labels(documents: Iterable[Document], statistics: Statistics | None) ->
 
 
 def _labelled(tokens: Tokens, index: int, headings: Array) -> Labelled:
-    document, own = tokens.documents[index], slice(*tokens.document_bounds[index : index + 2])
+    document = tokens.documents[index]
+    own = slice(*tokens.document_bounds[index : index + 2])
     paragraphs, body = tokens.opens_paragraph[own], np.flatnonzero(~headings[own])
     if document.error:
         raise InputError(f"{document.name}: {document.error}")
@@ -73,7 +74,8 @@ def labelled_batch(labelled: Sequence[Labelled], statistics: Statistics | None) 
     """The documents as a batch, and whether each sentence opens a segment."""
     documents = [item.document for item in labelled]
     tokens = Batch.of(documents, statistics).tokens
-    labels, paragraphs = np.zeros(len(tokens.opens_paragraph), np.bool_), tokens.opens_paragraph.copy()
+    labels = np.zeros(len(tokens.opens_paragraph), np.bool_)
+    paragraphs = tokens.opens_paragraph.copy()
     for item, first in zip(labelled, tokens.document_bounds.tolist(), strict=False):
         labels[first + bounds_of(item.masses)[:-1]] = True
         if item.paragraphs:

@@ -86,7 +86,9 @@ def _extend(
     before: Array, worth: Array, earliest: Array, latest: Array, queues: Array, after: Array, starts: Array
 ) -> None:
     """For each end, the best start of a last segment: among those that meet the minimum, or at a cost among all."""
-    heads, tails, offered = np.zeros(2, np.int64), np.zeros(2, np.int64), np.zeros(2, np.int64)
+    heads = np.zeros(2, np.int64)
+    tails = np.zeros(2, np.int64)
+    offered = np.zeros(2, np.int64)
     for end in range(1, len(after)):
         after[end] = -np.inf
         for lax in range(2):

@@ -56,7 +56,10 @@ def weighted_window_diff(reference: Masses, hypothesis: Masses, k: int | None = 
 
 def precision_recall_f1(reference: Masses, hypothesis: Masses, tolerance: int = 0) -> tuple[float, float, float]:
     """Of boundaries, each matched at most once, within `tolerance` units. Where neither has any, all three are 1."""
-    true, found, matches, next_true = boundaries(reference).tolist(), boundaries(hypothesis).tolist(), 0, 0
+    true = boundaries(reference).tolist()
+    found = boundaries(hypothesis).tolist()
+    matches = 0
+    next_true = 0
     for cut in found:
         while next_true < len(true) and true[next_true] < cut - tolerance:
             next_true += 1

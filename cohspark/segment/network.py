@@ -141,7 +141,8 @@ def _embed(
     for sentence in range(len(bounds) - 1):
         scale = np.float32(max(1, bounds[sentence + 1] - bounds[sentence]) ** -0.5)
         for token in range(bounds[sentence], bounds[sentence + 1]):
-            first, weight = places[token] * CUE_ROWS, np.float32(MIDDLE_WEIGHT if places[token] == MIDDLE else 1)
+            first = places[token] * CUE_ROWS
+            weight = np.float32(MIDDLE_WEIGHT if places[token] == MIDDLE else 1)
             word = rows[token] if rows[token] <= CUE_WORDS else 0
             _add(topic_sums[sentence], scale, topics[rows[token]])
             _add(cue_sums[sentence], weight, cues[first + word])
@@ -171,10 +172,14 @@ def _eight_products(first: Array, second: Array, weights: Array) -> tuple[tuple[
     """Of two rows with four rows of weights, which keeps the processor's multipliers fed."""
     first_0 = first_1 = first_2 = first_3 = second_0 = second_1 = second_2 = second_3 = np.float32(0)
     for axis in range(len(first)):
-        first_0, second_0 = first_0 + first[axis] * weights[0, axis], second_0 + second[axis] * weights[0, axis]
-        first_1, second_1 = first_1 + first[axis] * weights[1, axis], second_1 + second[axis] * weights[1, axis]
-        first_2, second_2 = first_2 + first[axis] * weights[2, axis], second_2 + second[axis] * weights[2, axis]
-        first_3, second_3 = first_3 + first[axis] * weights[3, axis], second_3 + second[axis] * weights[3, axis]
+        first_0 = first_0 + first[axis] * weights[0, axis]
+        second_0 = second_0 + second[axis] * weights[0, axis]
+        first_1 = first_1 + first[axis] * weights[1, axis]
+        second_1 = second_1 + second[axis] * weights[1, axis]
+        first_2 = first_2 + first[axis] * weights[2, axis]
+        second_2 = second_2 + second[axis] * weights[2, axis]
+        first_3 = first_3 + first[axis] * weights[3, axis]
+        second_3 = second_3 + second[axis] * weights[3, axis]
     return (first_0, first_1, first_2, first_3), (second_0, second_1, second_2, second_3)
 
 

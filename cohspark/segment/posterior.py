@@ -19,7 +19,8 @@ def bag_scores(numbers: Array, unit_bounds: Array, bounds: Array, vocabularies: 
     longest = int(
         (unit_bounds[np.minimum(np.arange(len(scores)) + SPAN, len(scores))] - unit_bounds[:-1]).max(initial=0)
     )
-    logs, counts = np.log(np.arange(longest + 1) + prior), np.zeros(numbers.max(initial=0) + 1, np.int32)
+    logs = np.log(np.arange(longest + 1) + prior)
+    counts = np.zeros(numbers.max(initial=0) + 1, np.int32)
     _bag_scores(numbers, unit_bounds, bounds, prior * vocabularies, logs, counts, np.zeros(longest + 1), scores)
     return scores
 

@@ -66,9 +66,14 @@ class Segmenter:
         cuts, confidence, verdicts = self.cut(batch)
         tokens = batch.tokens
         bounds = np.append(np.flatnonzero(cuts | ~curves.inner_gaps(tokens.document_bounds)), len(cuts))
-        sizes, edges = np.diff(tokens.sentence_bounds[bounds]), np.searchsorted(bounds, tokens.document_bounds).tolist()
-        starts, masses, words = tokens.sentence_offsets[bounds[:-1]].tolist(), np.diff(bounds).tolist(), sizes.tolist()
-        sure, names, results = np.round(confidence[bounds[:-1]], 3).tolist(), keywords(batch, bounds), []
+        sizes = np.diff(tokens.sentence_bounds[bounds])
+        edges = np.searchsorted(bounds, tokens.document_bounds).tolist()
+        starts = tokens.sentence_offsets[bounds[:-1]].tolist()
+        masses = np.diff(bounds).tolist()
+        words = sizes.tolist()
+        sure = np.round(confidence[bounds[:-1]], 3).tolist()
+        names = keywords(batch, bounds)
+        results = []
         for document, first, end, (method, note) in zip(tokens.documents, edges, edges[1:], verdicts, strict=False):
             if first == end:
                 # Text without a word, such as a row of emoji, is still one segment.
@@ -98,7 +103,9 @@ class Segmenter:
         return cuts, proposal.confidence, verdicts
 
     def _propose(self, batch: Batch) -> tuple[Proposal, list[tuple[str, str | None]]]:
-        count, model, size = self.limits.segments, self._model(), len(batch.tokens.documents)
+        count = self.limits.segments
+        model = self._model()
+        size = len(batch.tokens.documents)
         if self.method == "dotplot":
             return dotplot.propose(batch, count), [(self.method, None)] * size
         if self.method in ("texttiling", "chains"):

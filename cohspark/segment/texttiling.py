@@ -87,7 +87,8 @@ def propose(batch: Batch, count: int | None, options: TextTiling) -> Proposal:
     gaps = snap(batch, tiles.starts[valleys], documents, count)
     deepest = np.zeros(len(tiles.bounds) - 1)
     np.maximum.at(deepest, documents, tiles.depth[valleys])
-    chosen, confidence = np.zeros(len(batch.lengths) + 1, np.bool_), np.zeros(len(batch.lengths) + 1)
+    chosen = np.zeros(len(batch.lengths) + 1, np.bool_)
+    confidence = np.zeros(len(batch.lengths) + 1)
     np.maximum.at(confidence, gaps, tiles.depth[valleys] / deepest[documents])
     chosen[gaps[passing[valleys]]] = True
     return Proposal(chosen[:-1], confidence[:-1])

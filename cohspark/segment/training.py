@@ -54,7 +54,8 @@ def fit_unlabelled(
         return []
     cues = fit_cues([Taught(Batch(tokens), tokens.opens_paragraph) for tokens in texts])
     taught = teach(list(training_documents(sources, max(100_000, int(_REUSE * words)))), statistics)
-    rounds, gaps = int(np.clip(words / 5000, 60, 200)), sum(len(item.labels) for item in taught)
+    rounds = int(np.clip(words / 5000, 60, 200))
+    gaps = sum(len(item.labels) for item in taught)
 
     def fit(method: str) -> BoundaryModel:
         def of_batch(item: Taught) -> Examples:

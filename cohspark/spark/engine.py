@@ -55,7 +55,8 @@ class SparkEngine:
 
         if not items:
             return []
-        schema, routes = from_arrow_schema(_SCHEMA), [*(_routes(shuffle.buckets) for shuffle in shuffles), None]
+        schema = from_arrow_schema(_SCHEMA)
+        routes = [*(_routes(shuffle.buckets) for shuffle in shuffles), None]
         first = partial(_first_task, [pickle.dumps(item) for item in items], step, routes[0])
         try:
             with warnings.catch_warnings():

@@ -130,13 +130,15 @@ class Reading:
     @lazy
     def log10_probabilities(self) -> Array:
         """The trigram model's probability for each step of the path. An empty sentence counts for nothing."""
-        result, bounds = self.statistics.trigrams.log10_probabilities(self.path), event_bounds(self.corpus)
+        result = self.statistics.trigrams.log10_probabilities(self.path)
+        bounds = event_bounds(self.corpus)
         empty = bounds[:-1][self.corpus.sentence_lengths == 0]
         if self.copies.any():
             documents = owners(bounds[self.corpus.document_bounds])
             counted = self.copies[documents] > 0
             counted[empty] = False
-            path, documents = Path(*(column[counted] for column in self.path)), documents[counted]
+            path = Path(*(column[counted] for column in self.path))
+            documents = documents[counted]
             result[counted] = self.statistics.ngram_counts.log10_probabilities(path, documents, self.copies[documents])
         result[empty] = 0
         return result
@@ -170,7 +172,8 @@ class Reading:
     @lazy
     def sentence_vectors(self) -> Array:
         """The sum of each sentence's word vectors, the rarer words weighing more."""
-        matrix, weights = self.statistics.vectors.matrix, np.clip(self.information - 3, 0.2, 6).astype(np.float32)
+        matrix = self.statistics.vectors.matrix
+        weights = np.clip(self.information - 3, 0.2, 6).astype(np.float32)
         sums = np.zeros((len(self.corpus.sentence_lengths), matrix.shape[1]), np.float32)
         _add_vectors(matrix, self.vector_rows, weights, self.sentences, sums)
         return sums

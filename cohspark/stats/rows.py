@@ -97,7 +97,8 @@ def sort_rows(rows: Columns, key: str) -> Columns:
 
 def _destinations(values: Array) -> tuple[Array, Array]:
     """Where a stable sort puts each row, and where each value's rows end."""
-    cursors, places = np.zeros(int(values.max(initial=0)) + 2, np.int64), np.empty(len(values), np.uint32)
+    cursors = np.zeros(int(values.max(initial=0)) + 2, np.int64)
+    places = np.empty(len(values), np.uint32)
     _count_and_place(frozen(values), cursors, places)
     return places, cursors[:-1]
 

@@ -39,7 +39,10 @@ def _search(values: Array, bounds: Array, groups: Array, wanted: Array, found: A
                 lanes[lane, 3] = values[lanes[lane, 1] + (lanes[lane, 2] >> one)]
             going = np.uint64(0)
             for lane in range(busy):
-                query, start, size, value = lanes[lane, 0], lanes[lane, 1], lanes[lane, 2], lanes[lane, 3]
+                query = lanes[lane, 0]
+                start = lanes[lane, 1]
+                size = lanes[lane, 2]
+                value = lanes[lane, 3]
                 half, target = size >> one, np.uint64(wanted[query])
                 above, below = (value - target) >> sign, (target - value) >> sign
                 found[query] = np.int64((start + half + one) * (one - above - below)) - 1

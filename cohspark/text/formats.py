@@ -73,7 +73,8 @@ def _passages(text: IO[str], piece: Piece, settings: InputSettings) -> Records:
     row = 0
     for row, line in enumerate(map(checked_text, text), 1):
         passage.append(line)
-        stretch, position = position // PASSAGE_BYTES, position + (len(line) if line.isascii() else len(line.encode()))
+        stretch = position // PASSAGE_BYTES
+        position = position + (len(line) if line.isascii() else len(line.encode()))
         if position // PASSAGE_BYTES > stretch:
             yield row + 1 - len(passage), "".join(passage)
             passage = []
@@ -128,7 +129,8 @@ def _parquet(piece: Piece, settings: InputSettings, columns: Collection[str] | N
         opened = piece.source.location.open()
     with opened:
         file = pyarrow.parquet.ParquetFile(opened)
-        names, text_names = file.schema_arrow.names, {settings.text_field.casefold(), "sentences"}
+        names = file.schema_arrow.names
+        text_names = {settings.text_field.casefold(), "sentences"}
         if columns is not None:
             if not text_names & {name.casefold() for name in names}:
                 raise InputError(

@@ -11,8 +11,10 @@ _LONGEST_BARE_HEADING = 8
 
 def is_heading(tokens: Tokens) -> Array:
     """A Markdown heading, or a short paragraph without closing punctuation that a punctuated sentence follows."""
-    lengths, gaps = np.diff(tokens.sentence_bounds), np.append(tokens.gaps, np.uint16(0))
-    before, after = gaps[tokens.sentence_bounds[:-1] - 1], gaps[tokens.sentence_bounds[1:] - 1]
+    lengths = np.diff(tokens.sentence_bounds)
+    gaps = np.append(tokens.gaps, np.uint16(0))
+    before = gaps[tokens.sentence_bounds[:-1] - 1]
+    after = gaps[tokens.sentence_bounds[1:] - 1]
     is_first = np.bincount(tokens.document_bounds) > 0
     before[is_first[:-1]] = 0
     alone = tokens.opens_paragraph & rolled(tokens.opens_paragraph, -1) & ~is_first[1:] & (lengths > 0)

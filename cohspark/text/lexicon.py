@@ -106,7 +106,8 @@ class Lexicon:
 
 def intern(data: Array, starts: Array, ends: Array) -> tuple[Lexicon, Array]:
     """The distinct byte strings among these spans, in order of first appearance, and the number of each span's."""
-    starts, ends = starts.astype(np.int32, copy=False), ends.astype(np.int32, copy=False)
+    starts = starts.astype(np.int32, copy=False)
+    ends = ends.astype(np.int32, copy=False)
     numbers, hashes = np.empty(len(starts), np.int32), np.empty(len(starts), np.uint64)
     text, bounds = np.empty(len(data), np.uint8), np.zeros(len(starts) + 1, np.int64)
     count = _intern(
@@ -210,7 +211,9 @@ def _intern_until_full(
             if slots[slot] == MISSING:
                 for offset in range(end - start):
                     data[bounds[count] + offset] = text[start + offset]
-                slots[slot], hashes[count], bounds[count + 1] = count, hashed, bounds[count] + end - start
+                slots[slot] = count
+                hashes[count] = hashed
+                bounds[count + 1] = bounds[count] + end - start
                 count += 1
             recent[place, 0], recent[place, 1] = packed, slots[slot]
         numbers[span] = recent[place, 1]

@@ -118,7 +118,8 @@ def _survey(scan: Scan, first: int, last: int) -> tuple[int, int]:
     for token in range(first, last + 1):
         combined |= scan.gaps[token] if token < last else scan.gaps[token] & gap_is.ANY_STOP
         if width <= _WIDEST_WRAP and (token == last or scan.gaps[token] & gap_is.LINE_END):
-            width, line = max(width, _characters(scan.data, scan.starts[line], scan.ends[token])), token + 1
+            width = max(width, _characters(scan.data, scan.starts[line], scan.ends[token]))
+            line = token + 1
     return combined, width
 
 
@@ -148,7 +149,8 @@ def _opens_with(scan: Scan, first: int, marks: int) -> bool:
 def _split_document(scan: Scan, first: int, last: int, breaks: Array) -> None:
     everywhere, width = _survey(scan, first, last)
     opening = line = first
-    in_heading, in_list = _opens_with(scan, first, gap_is.HEADING), _opens_with(scan, first, gap_is.LINE_MARKER)
+    in_heading = _opens_with(scan, first, gap_is.HEADING)
+    in_list = _opens_with(scan, first, gap_is.LINE_MARKER)
     label = _list_number(scan, first)
     for token in range(first, last):
         gap = scan.gaps[token]
@@ -159,7 +161,8 @@ def _split_document(scan: Scan, first: int, last: int, breaks: Array) -> None:
             ends = ends or _initial(scan, token + 2) == char.UPPER or gap & gap_is.LINE_END != 0
         strength = SENTENCE if ends else 0
         if gap & gap_is.LINE_END:
-            deliberate, marked = _is_deliberate(scan, token, line, width), gap & gap_is.LINE_MARKER != 0
+            deliberate = _is_deliberate(scan, token, line, width)
+            marked = gap & gap_is.LINE_MARKER != 0
             fresh_start = deliberate and not gap & gap_is.HAS_COMMA and _initial(scan, token + 1) != char.LOWER
             if fresh_start or not everywhere & gap_is.ANY_STOP or (marked and (in_list or deliberate)):
                 strength = SENTENCE
@@ -169,7 +172,9 @@ def _split_document(scan: Scan, first: int, last: int, breaks: Array) -> None:
             in_heading, line = gap & gap_is.HEADING != 0, token + 1
             in_list = marked if strength else in_list
         if strength:
-            breaks[token + 1], opening, label = strength, token + 1, _list_number(scan, token + 1)
+            breaks[token + 1] = strength
+            opening = token + 1
+            label = _list_number(scan, token + 1)
 
 
 @kernel

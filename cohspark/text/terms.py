@@ -42,10 +42,8 @@ class Terms:
         """`stems` are the `stem_numbers` of the folded lexicon."""
         lexicon, words = tokens.folded
         positions = np.flatnonzero(~is_function_word(lexicon).take(words))
-        numbers, bounds = (
-            stems.take(words[positions]),
-            np.searchsorted(positions, tokens.sentence_bounds),
-        )
+        numbers = stems.take(words[positions])
+        bounds = np.searchsorted(positions, tokens.sentence_bounds)
         term_bounds = np.zeros(len(tokens.document_bounds), np.int64)
         _renumber(numbers, bounds[tokens.document_bounds], np.full(len(lexicon), -1), term_bounds)
         return cls(positions, numbers, bounds, term_bounds, tokens.document_bounds)

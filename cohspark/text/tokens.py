@@ -163,7 +163,8 @@ def tokenize(
 
 
 def _find_words(data: Array, classes: Array) -> tuple[Array, Array]:
-    starts, ends = np.empty(len(data) // 2 + 1, np.int32), np.empty(len(data) // 2 + 1, np.int32)
+    starts = np.empty(len(data) // 2 + 1, np.int32)
+    ends = np.empty(len(data) // 2 + 1, np.int32)
     count = find_words(data, classes, starts, ends)
     return starts[:count], ends[:count]
 

@@ -74,7 +74,8 @@ def _cue_lines(text: str) -> Iterator[_Speech]:
         if not line[0].strip():
             block, timing = line.end(), None
         elif found := _CUE.match(line[0]):
-            block, timing = line.start() if timing else block, (_seconds(found[1]), _seconds(found[2]))
+            block = line.start() if timing else block
+            timing = (_seconds(found[1]), _seconds(found[2]))
         elif timing:
             yield _Speech(block, *timing, line.start(), line[0].rstrip("\r\n"))
 

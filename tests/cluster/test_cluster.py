@@ -124,10 +124,8 @@ def test_spark_3_5(corpus, expected, tmp_path):
 
 def test_spark_connect(corpus, expected, tmp_path):
     pytest.importorskip("grpc_status")
-    port, environment = (
-        free_port(),
-        os.environ | {"PYSPARK_PYTHON": sys.executable, "PATH": f"{BIN}:{os.environ['PATH']}"},
-    )
+    port = free_port()
+    environment = os.environ | {"PYSPARK_PYTHON": sys.executable, "PATH": f"{BIN}:{os.environ['PATH']}"}
     binding = [
         "--conf",
         "spark.connect.grpc.binding.address=127.0.0.1",

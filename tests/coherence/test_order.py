@@ -42,10 +42,8 @@ def counted(columns, length, syntax=True):
         if role != "-"
     ]
     entity, row, role = np.array(filled, int).reshape(-1, 3).T.copy()
-    cells, options = (
-        grid.Cells(entity, row, role.astype(np.int8), entity < 0, entity * 0),
-        grid.GridOptions(True, syntax, False, (length,)),
-    )
+    cells = grid.Cells(entity, row, role.astype(np.int8), entity < 0, entity * 0)
+    options = grid.GridOptions(True, syntax, False, (length,))
     total = len(columns) * (len(columns[0]) - length + 1)
     return {
         name: round(share[0] * total)

@@ -117,7 +117,9 @@ def test_training_follows_the_user_s_labels(scorer, statistics, tmp_path, learne
 def test_stored_trees_equal_scikit_learn(monkeypatch):
     from sklearn.ensemble import HistGradientBoostingClassifier as Booster
 
-    fitted, fit, rows = [], Booster.fit, np.random.default_rng(0).normal(size=(2000, 4)).astype(np.float32)
+    fitted = []
+    fit = Booster.fit
+    rows = np.random.default_rng(0).normal(size=(2000, 4)).astype(np.float32)
     monkeypatch.setattr(Booster, "fit", lambda *arguments: fitted.extend(arguments) or fit(*arguments))
     table = dict(zip("abcd", rows.T, strict=True))
     trees = Trees.from_json(Trees.boosted(table, rows[:, 0] * rows[:, 1] > rows[:, 2], rounds=20).to_json())

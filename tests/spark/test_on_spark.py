@@ -23,10 +23,8 @@ def spark():
 def test_a_build_gives_the_same_tables(spark, tmp_path, monkeypatch, collide):
     if collide:
         monkeypatch.setattr(engine, "_routes", lambda buckets: engine.np.zeros(buckets, int))
-    path, changes = (
-        write_corpus(tmp_path / "a.jsonl", random_corpus(0, 60)),
-        {"vocabulary__stop_words": 2, "holdout__fraction": 0.1},
-    )
+    path = write_corpus(tmp_path / "a.jsonl", random_corpus(0, 60))
+    changes = {"vocabulary__stop_words": 2, "holdout__fraction": 0.1}
     split = engines.settings(
         **changes, tasks__split_bytes=3000, tasks__words=300, tasks__pair_rows=400, triggers__sample_words=600
     )

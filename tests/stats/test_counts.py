@@ -59,7 +59,8 @@ def test_the_best_triggers_have_exact_counts(tmp_path, sample):
         triggers__pairs=15,
         triggers__sample_words=sample,
     )
-    exact, found = oracles.triggers(corpus, oracles.content_words(corpus, 2, 3), 6, 2), rows(built, "triggers")
+    exact = oracles.triggers(corpus, oracles.content_words(corpus, 2, 3), 6, 2)
+    found = rows(built, "triggers")
     assert all(exact[row["trigger"], row["target"]] == (row["count"], pytest.approx(row["mi"])) for row in found)
     best = sorted((mi for _, mi in exact.values()), reverse=True)[:15]
     assert len(found) == 15 and (sample == 500 or [row["mi"] for row in found] == pytest.approx(best))
@@ -107,10 +108,8 @@ def test_the_size_budget_prunes_and_says_so(tmp_path):
         pairs__max_rows=200,
         trigrams__max_rows=500,
     )
-    least, exact = (
-        built.version.manifest["pairs"]["min_count"],
-        oracles.pairs(corpus, oracles.content_words(corpus, 2, 3)),
-    )
+    least = built.version.manifest["pairs"]["min_count"]
+    exact = oracles.pairs(corpus, oracles.content_words(corpus, 2, 3))
     assert {(row["a"], row["b"]) for row in rows(built, "pairs")} == {
         pair for pair, (count, _) in exact.items() if count >= least
     }

@@ -18,10 +18,8 @@ groups = st.lists(st.lists(st.integers(0, 30), unique=True).map(sorted), min_siz
 
 @given(groups, st.lists(st.tuples(st.integers(-1, 50), st.integers(0, 31)), max_size=80))
 def test_search_sums_and_owners_equal_plain_loops(lists, queries):
-    values, bounds = (
-        np.array([value for each in lists for value in each], np.int32),
-        bounds_of([len(each) for each in lists]),
-    )
+    values = np.array([value for each in lists for value in each], np.int32)
+    bounds = bounds_of([len(each) for each in lists])
     queries = [(min(group, len(lists) - 1), value) for group, value in queries]
     expected = [
         bounds[group] + lists[group].index(value) if group >= 0 and value in lists[group] else ABSENT

@@ -155,7 +155,8 @@ def test_a_document_past_the_limit_is_refused(tmp_path):
 @pytest.mark.parametrize("name", ["a.jsonl", "a.parquet", "a.txt"])
 @pytest.mark.parametrize("split", [7, 200, 10**6])
 def test_pieces_tile_a_file(tmp_path, name, split):
-    texts, settings = [f"Zeile {number} ü" * (1 + number % 4) for number in range(40)], InputSettings(lines=True)
+    texts = [f"Zeile {number} ü" * (1 + number % 4) for number in range(40)]
+    settings = InputSettings(lines=True)
     pq.write_table(pa.table({"text": texts}), tmp_path / "a.parquet", row_group_size=6)
     (
         saved(tmp_path, "a.jsonl", "\n".join(json.dumps({"text": text}) for text in texts)),
@@ -167,7 +168,8 @@ def test_pieces_tile_a_file(tmp_path, name, split):
 
 
 def test_a_large_pretokenized_file_gives_the_same_passages_however_it_is_split(tmp_path):
-    text, settings = "".join(f"w{number} é x\n" for number in range(120_000)), InputSettings(pretokenized=True)
+    text = "".join(f"w{number} é x\n" for number in range(120_000))
+    settings = InputSettings(pretokenized=True)
     (source,) = find_sources([saved(tmp_path, "train.tok", text)], settings)
     whole, split = (
         [

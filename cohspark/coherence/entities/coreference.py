@@ -42,7 +42,8 @@ class Resolved(NamedTuple):
 def resolve(mentions: Mentions, arrangement: Arrangement, *, coreference: bool = True) -> Resolved:
     """Without `coreference`, only equal head words are one entity, and pronouns are none."""
     counts = np.diff(mentions.bounds)[arrangement.sentences]
-    bounds, order = bounds_of(counts), ranges(mentions.bounds[arrangement.sentences], counts)
+    bounds = bounds_of(counts)
+    order = ranges(mentions.bounds[arrangement.sentences], counts)
     resolved = Resolved(order, owners(bounds), np.full(len(order), NOBODY))
     latest = np.full(
         (max(mentions.word.max(initial=0), mentions.stem.max(initial=0), mentions.first_stem.max(initial=0)) + 11, 2),
@@ -68,11 +69,9 @@ def _fit(pronoun: int, kind: int, called: int) -> float:
 def _antecedent(mentions: Mentions, resolved: Resolved, start: int, here: int, called: Array) -> int:
     best, top = NOBODY, -10.0
     for other in range(here - 1, max(start, here - _MENTIONS_BACK) - 1, -1):
-        back, entity, mention = (
-            resolved.row[here] - resolved.row[other],
-            resolved.entity[other],
-            resolved.mention[other],
-        )
+        back = resolved.row[here] - resolved.row[other]
+        entity = resolved.entity[other]
+        mention = resolved.mention[other]
         if back > _SENTENCES_BACK:
             break
         if entity != NOBODY:
@@ -95,7 +94,8 @@ def _resolve(
         start = bounds[text]
         for here in range(start, bounds[text + 1]):
             mention = resolved.mention[here]
-            kind, key = mentions.kind[mention], mentions.stem[mention] if coreference else mentions.word[mention]
+            kind = mentions.kind[mention]
+            key = mentions.stem[mention] if coreference else mentions.word[mention]
             if kind > NAME and not coreference:
                 continue
             if NAME < kind < SPEAKER:

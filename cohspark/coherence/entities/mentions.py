@@ -57,7 +57,8 @@ def is_among(batch: Batch, words: str) -> Array:
 def is_english(batch: Batch) -> Array:
     """For each document, by its share of the commonest English words. A few words in ASCII pass."""
     tokens = batch.tokens
-    words, common = np.diff(tokens.token_bounds), group_sums(is_among(batch, _ENGLISH), tokens.token_bounds)
+    words = np.diff(tokens.token_bounds)
+    common = group_sums(is_among(batch, _ENGLISH), tokens.token_bounds)
     foreign_letters = group_sums(tokens.data[tokens.starts] >= 0x80, tokens.token_bounds)
     return (common >= _ENGLISH_SHARE * words) | ((words < _ENOUGH_TO_TELL) & (foreign_letters == 0))
 

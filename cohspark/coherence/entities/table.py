@@ -56,9 +56,11 @@ class EntityGrid(Result):
 
 def entity_grids(batch: Batch, options: grid.GridOptions, parser: str) -> list[EntityGrid]:
     tokens, bounds = batch.tokens, batch.tokens.document_bounds
-    mentions, arrangement = find_mentions(batch, tag_with(batch, parser)), Arrangement.as_given(bounds)
+    mentions = find_mentions(batch, tag_with(batch, parser))
+    arrangement = Arrangement.as_given(bounds)
     resolved = resolve(mentions, arrangement, coreference=options.coreference)
-    cells, (starts, ends) = grid.fill_cells(mentions, resolved, arrangement), tokens.token_offsets
+    cells = grid.fill_cells(mentions, resolved, arrangement)
+    starts, ends = tokens.token_offsets
     entities: list[list[Entity]] = [[] for _ in tokens.documents]
     rows, runs = (cells.row - bounds[cells.text]).tolist(), run_bounds(cells.entity)
     roles = "".join(ROLES[role if options.syntax else X] for role in cells.role.tolist())
@@ -70,11 +72,11 @@ def entity_grids(batch: Batch, options: grid.GridOptions, parser: str) -> list[E
         entities[text].append(
             Entity(" ".join(tokens.documents[text].text[start:stop].split()), rows[first:end], roles[first:end])
         )
-    transitions, graph = (
-        grid.transition_features(cells, bounds, options),
-        grid.entity_graph(cells, bounds).round(4).tolist(),
-    )
-    names, shares, english = list(transitions), np.round(list(transitions.values()), 5).T, batch.derived(is_english)
+    transitions = grid.transition_features(cells, bounds, options)
+    graph = grid.entity_graph(cells, bounds).round(4).tolist()
+    names = list(transitions)
+    shares = np.round(list(transitions.values()), 5).T
+    english = batch.derived(is_english)
     return [
         EntityGrid(
             document.name,

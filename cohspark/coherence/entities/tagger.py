@@ -42,7 +42,9 @@ def slots(feature: Array, kind: int, bits: int) -> Array:
 
 def _affix(lexicon: Lexicon, size: int) -> Array:
     """Each word's last bytes, or its first if `size` is negative."""
-    starts, ends, packed = lexicon.bounds[:-1], lexicon.bounds[1:], np.zeros(len(lexicon), np.uint32)
+    starts = lexicon.bounds[:-1]
+    ends = lexicon.bounds[1:]
+    packed = np.zeros(len(lexicon), np.uint32)
     for step in range(abs(size)):
         packed = packed << 8 | lexicon.data.take(ends - 1 - step if size > 0 else starts + step, mode="clip") * (
             step < ends - starts
@@ -113,10 +115,13 @@ class Context:
 
         in_phrase = np.isin(tags, (tag.NOUN, tag.NAME, tag.ADJECTIVE, tag.NUMBER, tag.DETERMINER, tag.ADVERB))
         possessive = (tags == tag.PRONOUN) & rolled(in_phrase & (tags != tag.DETERMINER), -1)
-        is_verb, finite = (tags >= tag.VERB) & (tags <= tag.AUXILIARY), (tags == tag.VERB) | (tags == tag.AUXILIARY)
+        is_verb = (tags >= tag.VERB) & (tags <= tag.AUXILIARY)
+        finite = (tags == tag.VERB) | (tags == tag.AUXILIARY)
         left = last(~(in_phrase | possessive) | broken, heads)
         governor = last(is_verb | (tags == tag.PREPOSITION) | (tags == tag.SUBORDINATOR), heads)
-        right, verb_before, verb = following(tags != tag.ADVERB, heads), last(is_verb, heads), following(finite, heads)
+        right = following(tags != tag.ADVERB, heads)
+        verb_before = last(is_verb, heads)
+        verb = following(finite, heads)
         main = following((tags != tag.ADVERB) & (tags != tag.AUXILIARY) & (tags != tag.OTHER), verb - 1)
         comma_before, comma_after = self.at(broken, left, heads), broken[heads]
         opening = _mix(tag_at(left), comma_before)
@@ -160,7 +165,8 @@ def _add_rows(weights: Array, rows: Array, sums: Array) -> None:
 
 def classify(features: Iterator[Array], weights: Array, count: int) -> Array:
     """The best label for each of `count` tokens."""
-    sums, bits = np.zeros((count, weights.shape[1]), np.int16), len(weights).bit_length() - 1
+    sums = np.zeros((count, weights.shape[1]), np.int16)
+    bits = len(weights).bit_length() - 1
     for kind, feature in enumerate(features):
         _add_rows(weights, slots(feature, kind, bits), sums)
     return sums.argmax(axis=1).astype(np.uint8)

@@ -63,7 +63,9 @@ class Arranged:
     def givenness(self) -> Table:
         """Whether a sentence treats as known what the text has not yet brought in, or the reverse."""
         mentions, (mention, row, entity) = self.profile.mentions, self.resolved
-        kind, role, is_full = mentions.kind[mention], mentions.role[mention], (mentions.first < mentions.head)[mention]
+        kind = mentions.kind[mention]
+        role = mentions.role[mention]
+        is_full = (mentions.first < mentions.head)[mention]
         is_new = (entity == np.arange(len(entity))) & (kind <= NAME)
         is_old = (entity != NOBODY) & (row[entity] < row)
         recurs = np.bincount(entity + 1, minlength=len(entity) + 1)[entity + 1] > 1
@@ -92,12 +94,15 @@ class Arranged:
         """How far back each sentence's terms were last used, and how many later-used terms it brings in."""
         bounds, terms, weights = self.profile.term_bags
         counts = np.diff(bounds)[self.arrangement.sentences]
-        items, rows = ranges(bounds[self.arrangement.sentences], counts), owners(bounds_of(counts))
+        items = ranges(bounds[self.arrangement.sentences], counts)
+        rows = owners(bounds_of(counts))
         gaps = np.zeros(len(items), np.int64)
         _gaps(
             terms[items], rows, self.arrangement.bounds[self.texts], np.full(self.profile.batch.terms.count, -1), gaps
         )
-        size, weights, early = len(counts), weights[items], self.profile.edge_weights[0][items]
+        size = len(counts)
+        weights = weights[items]
+        early = self.profile.edge_weights[0][items]
         recurs = self.profile.batch.terms.spread[terms[items]] > 1
         scale = np.sqrt(np.bincount(rows, weights * recurs, size) + 3)
         return {
@@ -125,18 +130,14 @@ class Arranged:
         """Between the key words of the two sentences: in the pair table, and as triggers."""
         batch, keys = self.profile.batch, self.profile.key_words
         first = np.repeat(keys[self.earlier(1)], KEY_WORDS, axis=1).ravel()
-        second, ids = (
-            np.tile(keys[self.arrangement.sentences], KEY_WORDS).ravel(),
-            np.append(batch.reading.corpus.ids, -1),
-        )
+        second = np.tile(keys[self.arrangement.sentences], KEY_WORDS).ravel()
+        ids = np.append(batch.reading.corpus.ids, -1)
         pairs = np.flatnonzero(
             (first >= 0) & (second >= 0) & (ids[first] != ids[second]) & np.repeat(self.places > 0, KEY_WORDS**2)
         )
-        first, second, bounds = (
-            first[pairs],
-            second[pairs],
-            np.searchsorted(pairs, np.arange(len(self.places) + 1) * KEY_WORDS**2),
-        )
+        first = first[pairs]
+        second = second[pairs]
+        bounds = np.searchsorted(pairs, np.arange(len(self.places) + 1) * KEY_WORDS**2)
         cells = batch.reading.cells(first, second)
         lift = np.log(
             (cells.both + 0.5)
@@ -154,7 +155,9 @@ class Arranged:
 
     def join_features(self, cues: Table) -> Table:
         """`cues` are scores of each sentence's wording."""
-        here, before, traits = self.arrangement.sentences, self.earlier(1), dict(self.profile.traits)
+        here = self.arrangement.sentences
+        before = self.earlier(1)
+        traits = dict(self.profile.traits)
         years, pronouns = traits.pop("year"), traits.pop("pronouns")
         table = self.similarities | self._continuity() | self._association()
         early, late = self.profile.edge_weights

@@ -42,10 +42,13 @@ class Profile:
     @lazy
     def wording(self) -> Occurrences:
         """Each sentence's distinct words, its pairs that begin with a function word, and how it opens and ends."""
-        batch, sentences, words = self.batch, np.arange(len(self.batch.lengths)), self.batch.word_hashes
+        batch = self.batch
+        sentences = np.arange(len(self.batch.lengths))
+        words = self.batch.word_hashes
         distinct = Groups.of(self.sentences, batch.tokens.words).firsts
         paired = np.flatnonzero((np.diff(self.sentences) == 0) & batch.is_function[:-1])
-        first, tags = batch.word_at(0), np.append(self.tagging.tags, [0, 0, 0]).astype(np.int64)
+        first = batch.word_at(0)
+        tags = np.append(self.tagging.tags, [0, 0, 0]).astype(np.int64)
         starts = batch.tokens.sentence_bounds[:-1]
         shape = np.sum([tags[starts + step] * (batch.lengths > step) << 4 * step for step in range(3)], axis=0)
         return Occurrences.of([
@@ -105,7 +108,8 @@ class Profile:
         def unit(vectors: Array) -> Array:
             return vectors / np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-6)[:, None]
 
-        bounds, plain = self.batch.tokens.document_bounds, unit(self.batch.reading.sentence_vectors)
+        bounds = self.batch.tokens.document_bounds
+        plain = unit(self.batch.reading.sentence_vectors)
         means = (group_sums(plain, bounds) / (np.diff(bounds)[:, None] + 1)).astype(np.float32)
         return plain, unit(plain - means[self.batch.documents] * plain.any(axis=1, keepdims=True))
 
@@ -115,7 +119,8 @@ class Profile:
         reading = self.batch.reading
         tokens = np.flatnonzero(reading.is_content & (reading.corpus.ids < 20_000) & ~self.batch.is_function)
         tokens = tokens[sort_order([self.sentences[tokens], 20_000 - reading.corpus.ids[tokens]])]
-        sentences, table = self.sentences[tokens], np.full((len(self.batch.lengths), KEY_WORDS), -1)
+        sentences = self.sentences[tokens]
+        table = np.full((len(self.batch.lengths), KEY_WORDS), -1)
         ranks = np.arange(len(tokens)) - bounds_of(np.bincount(sentences))[sentences]
         table[sentences[ranks < KEY_WORDS], ranks[ranks < KEY_WORDS]] = tokens[ranks < KEY_WORDS]
         return table
@@ -154,12 +159,11 @@ class Profile:
     def _years(self) -> Array:
         """The last year that each sentence names, or 0."""
         lexicon, words = self.batch.tokens.folded
-        values, four = np.zeros(len(lexicon), np.int64), np.flatnonzero(np.diff(lexicon.bounds) == 4)
+        values = np.zeros(len(lexicon), np.int64)
+        four = np.flatnonzero(np.diff(lexicon.bounds) == 4)
         digits = lexicon.data[lexicon.bounds[four, None] + np.arange(4)].astype(np.int64) - 48
         values[four] = digits @ [1000, 100, 10, 1] * ((digits >= 0) & (digits <= 9)).all(axis=1)
-        tokens, years = (
-            np.flatnonzero((values >= 1000)[words] & (values < 2100)[words]),
-            np.zeros(len(self.batch.lengths), np.int64),
-        )
+        tokens = np.flatnonzero((values >= 1000)[words] & (values < 2100)[words])
+        years = np.zeros(len(self.batch.lengths), np.int64)
         np.maximum.at(years, self.sentences[tokens], values[words[tokens]])
         return years

@@ -44,7 +44,8 @@ def shuffles(profile: Profile, counts: Array, salt: int = 0) -> tuple[Arrangemen
     batch = profile.batch
     filled, documents = as_given(profile), np.repeat(np.arange(len(counts)), counts)
     sizes = np.diff(filled.bounds)[documents]
-    bounds, sentences = bounds_of(sizes), filled.sentences[ranges(filled.bounds[documents], sizes)]
+    bounds = bounds_of(sizes)
+    sentences = filled.sentences[ranges(filled.bounds[documents], sizes)]
     texts = owners(bounds)
     rounds = (np.arange(len(documents)) - bounds_of(counts)[documents] + salt)[texts]
     keys = combine(rounds + 1 + batch.lengths[sentences], profile.hashes[sentences])
@@ -82,7 +83,8 @@ def text_features(arranged: Arranged, cues: Table, joins: Array | None) -> Table
         for name, values in (("joins", joins), ("good_joins", np.maximum(joins - 1, 0))):
             table[name] = group_sums(values * weights, bounds) / total
     table |= {name: mean(values) for name, values in (arranged.givenness | arranged.spacing).items()}
-    slope, is_last = (places + 0.5) / size[arranged.texts] - 0.5, places == sizes[arranged.texts] - 1
+    slope = (places + 0.5) / size[arranged.texts] - 0.5
+    is_last = places == sizes[arranged.texts] - 1
     for name, column in (cues | {"length": np.log1p(batch.lengths)}).items():
         centred = column[sentences] - mean(column[sentences])[arranged.texts]
         table[f"{name}_trend"] = mean(centred * slope)
@@ -127,10 +129,8 @@ class OrderModel:
         The few joins of a short text say less. A long text's shuffles are worse than a short one's, which is no merit
         of the text, so its lead over them is scaled down.
         """
-        values, local = (
-            self.values(table),
-            self.values({name: table[name] for name in table if name.startswith(_LOCAL)}),
-        )
+        values = self.values(table)
+        local = self.values({name: table[name] for name in table if name.startswith(_LOCAL)})
         lead = (values - chance) * (12 / np.clip(sizes, 12, 300)) ** 0.25
         return np.column_stack([lead, values, local, np.ones(len(values))]) * ((sizes - 1) / (sizes + 1))[:, None]
 

@@ -32,7 +32,8 @@ def passages(tokens: Tokens, random: np.random.Generator) -> Iterator[Document]:
     """
     for index, document in enumerate(tokens.documents):
         sentences = [document.text[start:end] for start, end in tokens.sentence_spans(index)]
-        opens, start = tokens.opens_paragraph[tokens.document_bounds[index] : tokens.document_bounds[index + 1]], 0
+        opens = tokens.opens_paragraph[tokens.document_bounds[index] : tokens.document_bounds[index + 1]]
+        start = 0
         depth = np.log1p(np.arange(len(opens))) / np.log1p(len(opens)) + np.arange(len(opens)) / max(1, len(opens))
         while start + 3 <= len(sentences):
             end = start + int(random.integers(4, 20))
@@ -59,7 +60,8 @@ def _fit_cues(
     offsets = bounds_of([len(profile.batch.lengths) for profile in profiles])
     found = Occurrences.join([profile.wording for profile in profiles], offsets)
     counts = np.concatenate([np.diff(profile.batch.tokens.document_bounds) for profile in profiles])
-    sizes, places = np.repeat(counts, counts), np.arange(offsets[-1]) - np.repeat(bounds_of(counts)[:-1], counts)
+    sizes = np.repeat(counts, counts)
+    places = np.arange(offsets[-1]) - np.repeat(bounds_of(counts)[:-1], counts)
     targets = {"opens": 1.0 * (places == 0), "closes": 1.0 * (places == sizes - 1), "position": (places + 0.5) / sizes}
     if not prefix:
         around = [document.fields or {} for profile in profiles for document in profile.batch.tokens.documents]
@@ -93,7 +95,8 @@ def _with_shuffles(profile: Profile, count: int, salt: int) -> tuple[Arranged, A
 def _fit_joins(profiles: Sequence[Profile], cues: Sequence[Table]) -> Trees:
     def examples(item: tuple[Profile, Table]) -> tuple[Table, Array]:
         arranged, _ = _with_shuffles(item[0], 1, 100)
-        table, is_given = arranged.join_features(item[1]), arranged.texts < len(item[0].batch.tokens.documents)
+        table = arranged.join_features(item[1])
+        is_given = arranged.texts < len(item[0].batch.tokens.documents)
         kept = (arranged.places > 0) & (is_given | (arranged.arrangement.sentences != arranged.earlier(1) + 1))
         # What stood further back is left to the ranking function, so that a join is judged by its own sentences.
         return {
@@ -118,7 +121,9 @@ def _fit_ranking(
         return table, documents, np.diff(arranged.arrangement.bounds)
 
     tables, sources, sizes = zip(*ordered_map(rows, list(zip(profiles, cues, strict=True))), strict=True)
-    offsets, table, lengths = bounds_of([len(part) for part in sizes]), concatenate(tables), np.concatenate(sizes)
+    offsets = bounds_of([len(part) for part in sizes])
+    table = concatenate(tables)
+    lengths = np.concatenate(sizes)
     source = np.concatenate(
         [
             offset + np.append(np.arange(len(size) - len(of)), of)
@@ -180,7 +185,8 @@ def fit_own(
     if len(documents) < step * FEWEST_OWN_TEXTS:
         raise InputError(f"there are {len(documents) // step} examples; training needs {FEWEST_OWN_TEXTS}")
     base = statistics.model("order", OrderModel.from_json) or OrderModel({}, None, {}, ())
-    profiles, numbers = _profiles(statistics, documents, parser), np.arange(len(documents))
+    profiles = _profiles(statistics, documents, parser)
+    numbers = np.arange(len(documents))
     models, own = _fit_cues(
         profiles, "own_", numbers % step == 0, numbers // step % (10 if len(documents) < 1000 else _FOLDS)
     )

@@ -31,7 +31,8 @@ def tune(table: Mapping[str, Array], errors: Array, bounds: Array) -> dict[str, 
     parts = np.column_stack(list(table.values()))
     parts = parts - (group_sums(parts, bounds) / sizes)[lists]
     spread = np.where(parts.std(axis=0) > 1e-9, parts.std(axis=0), np.inf)
-    parts, weights = parts / spread, np.array([float(name in ("score", "trigram")) for name in table])
+    parts = parts / spread
+    weights = np.array([float(name in ("score", "trigram")) for name in table])
     mean, square = np.zeros((2, len(weights)))
     for step in range(1, _STEPS + 1):
         totals = parts @ weights

@@ -100,7 +100,8 @@ def _thresholds(pairs: WordPairs) -> Table:
     kernels.tabulate(pairs.q, pairs.distance, pairs.bounds, _Q_EDGES, _DISTANCE_EDGES, counts)
     # Entry [i, j] is now the pairs above edge i - 1 that are at least as far apart as edge j - 1.
     above = counts[:, ::-1, ::-1].cumsum(axis=1).cumsum(axis=2)[:, ::-1, ::-1].transpose(1, 2, 0)
-    near, rows = above[:, 0] - above[:, 1], {edge: row for row, edge in enumerate(_Q_EDGES.tolist(), 1)}
+    near = above[:, 0] - above[:, 1]
+    rows = {edge: row for row, edge in enumerate(_Q_EDGES.tolist(), 1)}
     table = {f"above_{edge:g}": above[row, 0] / np.maximum(above[0, 0], 1) for edge, row in rows.items()}
     for column, distance in enumerate(_DISTANCE_EDGES.tolist(), 1):
         apart = np.maximum(above[0, column], 1)
@@ -115,12 +116,11 @@ def _thresholds(pairs: WordPairs) -> Table:
 
 def _clusters(pairs: WordPairs, word_of: Array, word_bounds: Array) -> Table:
     """Class 5, and the sizes of the clusters."""
-    rows, words = np.zeros((len(word_bounds) - 1, len(_CLUSTER_THRESHOLDS), 3)), np.maximum(np.diff(word_bounds), 1)
-    first, second, edges = (
-        word_of.take(pairs.first) - word_bounds[0],
-        word_of.take(pairs.second) - word_bounds[0],
-        word_bounds - word_bounds[0],
-    )
+    rows = np.zeros((len(word_bounds) - 1, len(_CLUSTER_THRESHOLDS), 3))
+    words = np.maximum(np.diff(word_bounds), 1)
+    first = word_of.take(pairs.first) - word_bounds[0]
+    second = word_of.take(pairs.second) - word_bounds[0]
+    edges = word_bounds - word_bounds[0]
     kernels.cluster(
         pairs.q, first, second, pairs.bounds, np.empty((2, edges[-1]), np.int64), edges, _CLUSTER_THRESHOLDS, rows
     )
@@ -171,9 +171,11 @@ def _future_work(pairs: WordPairs) -> Table:
 
 def _surface(reading: Reading, is_stop: Array, is_content: Array) -> Table:
     """Classes 2, 6 and 8: length, repetition, and content and stop words."""
-    corpus, rows = reading.corpus, np.zeros((len(reading.corpus.sentence_lengths), 5), np.float32)
+    corpus = reading.corpus
+    rows = np.zeros((len(reading.corpus.sentence_lengths), 5), np.float32)
     kernels.surface(reading.spellings, is_stop, corpus.sentence_bounds, np.zeros(201, np.int32), rows)
-    lengths, stops = corpus.sentence_lengths, group_sums(is_stop, corpus.sentence_bounds)
+    lengths = corpus.sentence_lengths
+    stops = group_sums(is_stop, corpus.sentence_bounds)
     names = ("repeat_words", "repeat_phrases", "repeat_longest", "words_content_run", "words_stop_run")
     return dict(zip(names, rows.T, strict=True)) | {
         "length": lengths,

@@ -45,12 +45,10 @@ def summarise(
         if size:
             total, squares, highest, lowest, median = 0.0, 0.0, scratch[0], scratch[0], 0.0
             for value in scratch[:size]:
-                total, squares, highest, lowest = (
-                    total + value,
-                    squares + value * value,
-                    max(highest, value),
-                    min(lowest, value),
-                )
+                total = total + value
+                squares = squares + value * value
+                highest = max(highest, value)
+                lowest = min(lowest, value)
             if with_median:
                 median = _select(scratch, size, size // 2)
                 if size % 2 == 0:
@@ -102,7 +100,10 @@ def cluster(
         start, end = word_bounds[sentence], word_bounds[sentence + 1]
         for word in range(start, end):
             parents[word], sizes[word] = word, 1
-        clusters, lone, largest, ceiling = end - start, end - start, min(1, end - start), np.inf
+        clusters = end - start
+        lone = end - start
+        largest = min(1, end - start)
+        ceiling = np.inf
         for level in range(len(thresholds)):
             for pair in range(bounds[sentence], bounds[sentence + 1] if clusters > 1 else 0):
                 if thresholds[level] <= values[pair] < ceiling:

@@ -19,7 +19,8 @@ def feature_table(models: Models, statistics: Statistics, documents: Sequence[Do
         raise InputError(f"{fault.name}: {fault.error}")
     # An empty sentence at the end gives the table its columns even where there is no text.
     tokens = statistics.tokenize([*documents, Document("", units=[""])])
-    described, model = describe(statistics.read(tokens)), models.get("sentences", SentenceModel.from_json)
+    described = describe(statistics.read(tokens))
+    model = models.get("sentences", SentenceModel.from_json)
     features = described.with_ratio(model.densities) if model else described.table
     places = [
         (str(document.name), number, *span)

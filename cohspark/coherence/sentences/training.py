@@ -92,7 +92,8 @@ def text_examples(
     """Up to `limit` sentences of these documents, read without their own counts. Unlabelled ones are coherent."""
     done, parts = 0, []
     for batch in batched(documents, 1_000_000):
-        reading, groups = statistics.read(statistics.tokenize(batch)), np.arange(done, done + len(batch))
+        reading = statistics.read(statistics.tokenize(batch))
+        groups = np.arange(done, done + len(batch))
         if len(reading.corpus.ids):
             given = np.ones(len(batch), np.bool_) if labels is None else np.array(labels[done : done + len(batch)])
             parts.append(judged_examples(reading, given, groups, stop_ids, known_only=labels is None))
@@ -114,7 +115,8 @@ def against_samples(
         sizes = np.minimum(corpus.sentence_lengths, _LONGEST_EXAMPLE + 1)
         useful = (sizes >= MIN_WORDS) & (_ranks(sizes) < wanted[sizes])
         found.append(corpus.select(useful))
-        wanted, drawn = wanted - np.bincount(sizes[useful], minlength=len(wanted)), drawn + len(sizes)
+        wanted = wanted - np.bincount(sizes[useful], minlength=len(wanted))
+        drawn = drawn + len(sizes)
         if not wanted.any() or drawn > 4 * len(lengths) + 10_000:
             break
 

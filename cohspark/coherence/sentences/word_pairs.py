@@ -73,13 +73,15 @@ def list_pairs(reading: Reading, is_content: Array) -> Iterator[WordPairs]:
     room = bounds_of(sizes * np.minimum(sizes, 2 * reach) // 2)
     while start < len(sizes):
         end = int(np.clip(np.searchsorted(room, room[start] + _PAIRS_AT_ONCE), start + 1, len(sizes)))
-        (first, second), bounds = np.empty((2, room[end] - room[start]), np.int64), np.zeros(end - start + 1, np.int64)
+        first, second = np.empty((2, room[end] - room[start]), np.int64)
+        bounds = np.zeros(end - start + 1, np.int64)
         _list(tokens, reading.corpus.ids, edges[start : end + 1], reach[start:end], first, second, bounds)
         first, second = first[: bounds[-1]], second[: bounds[-1]]
         cells = reading.cells(first, second)
         q = yules_q(cells)
         if not (defined := np.isfinite(q)).all():
-            bounds, cells = bounds_of(group_sums(defined, bounds)), Cells(*(cell[defined] for cell in cells))
+            bounds = bounds_of(group_sums(defined, bounds))
+            cells = Cells(*(cell[defined] for cell in cells))
             first, second, q = first[defined], second[defined], q[defined]
         yield WordPairs(reading, slice(start, end), bounds, first, second, cells, q)
         start = end

@@ -65,7 +65,9 @@ def score_archive(
     `inputs` is a file, folder, glob or URI, a list of them, or a Spark DataFrame. If too many records could not be
     used, InputError is raised once all rows are written.
     """
-    settings, progress, scorer = settings or Settings(), progress or Progress(), Scorer(stats, model=model)
+    settings = settings or Settings()
+    progress = progress or Progress()
+    scorer = Scorer(stats, model=model)
     chosen = tuple(sorted(("segments", *DEFAULT_MEASURES) if scores is None else set(scores)))
     options = Options(
         str(scorer.statistics.version.location),

@@ -79,9 +79,11 @@ class Finisher:
         yield self._write(parts[number], rows["rank"][np.argsort(rows["row"])])
 
     def _write(self, part: Part, ranks: Array | None) -> tuple[str, int]:
-        table, counts = _read(self.out, part), tables.as_columns(tables.decode((self.out / COUNTS).read()))
+        table = _read(self.out, part)
+        counts = tables.as_columns(tables.decode((self.out / COUNTS).read()))
         levels, at_most = _levels(table), np.cumsum(counts["count"])
-        places, unscored = np.searchsorted(counts["level"], levels), counts["count"][counts["level"] == 0].sum()
+        places = np.searchsorted(counts["level"], levels)
+        unscored = counts["count"][counts["level"] == 0].sum()
         percentiles = 100 * (at_most[places] - unscored) / max(1, at_most[-1] - unscored)
         failed = table["error"].is_valid().to_numpy()
         rows = table["row"].to_numpy() + np.array(
@@ -98,6 +100,7 @@ class Finisher:
         }
         final["row"], final["percentile"] = pa.array(rows), pa.array(percentiles, mask=levels == 0)
         final["rank"] = pa.array(at_most[-1] - at_most[places] + 1 if ranks is None else ranks, mask=failed)
-        name, content = f"part-{part.number:05d}.parquet", tables.encode_records(pa.table(final | given))
+        name = f"part-{part.number:05d}.parquet"
+        content = tables.encode_records(pa.table(final | given))
         (self.out / "scores" / name).write(content)
         return name, len(content)

@@ -91,8 +91,11 @@ def score_task(
     out: Location, options: Options, item: tuple[int, Sequence[Piece]]
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     require_shared(out / RUN)
-    (task, pieces), make, schema = item, row_maker(options), columns.fixed_schema(options.scores)
-    source, names = TaskInput(pieces, options.input, options.kept), [columns.carried(name) for name in options.kept]
+    task, pieces = item
+    make = row_maker(options)
+    schema = columns.fixed_schema(options.scores)
+    source = TaskInput(pieces, options.input, options.kept)
+    names = [columns.carried(name) for name in options.kept]
     files: list[dict[str, Any]] = []
     scored: list[pa.Table] = []
     given: list[tuple[Any, ...]] = []

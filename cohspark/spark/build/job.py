@@ -66,7 +66,9 @@ def run_build(
     start_engine: Callable[[], AbstractContextManager[Engine]],
     progress: Progress,
 ) -> Version:
-    parts, lists, folder = resolve_parts(only), WordLists.read(settings), root / new_version_name()
+    parts = resolve_parts(only)
+    lists = WordLists.read(settings)
+    folder = root / new_version_name()
     try:
         if (root / MANIFEST).exists():
             raise SettingsError(f"{root} is a version, which never changes; give the folder above it as --out")

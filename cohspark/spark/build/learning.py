@@ -79,11 +79,9 @@ class _Trainer:
         from cohspark.stats.triggers.long_range import LongRangeModel
         from cohspark.stats.triggers.scaling import fit_weights
 
-        statistics, rows, outcome = (
-            self.statistics,
-            tables.as_columns(tables.read_part(self.build.folder, found)),
-            Outcome(),
-        )
+        statistics = self.statistics
+        rows = tables.as_columns(tables.read_part(self.build.folder, found))
+        outcome = Outcome()
         if not statistics.has("trigrams"):
             outcome.notes.append("trigger weights are 0, since fitting them needs the trigram model")
         elif found["rows"] and self.build.manifest["held_out_words"] < _FEWEST_TRIGGER_WORDS:
@@ -165,7 +163,8 @@ class _Trainer:
     def sentences(self) -> Outcome:
         from cohspark.coherence.sentences.training import against_samples, fit_classifier, text_examples
 
-        statistics, lacking = self.statistics, self._too_little("the sentence model", "sentence_coherence will be null")
+        statistics = self.statistics
+        lacking = self._too_little("the sentence model", "sentence_coherence will be null")
         real = text_examples(statistics, self.documents, limit=_SENTENCE_EXAMPLES)
         try:
             model = fit_classifier(against_samples(statistics, real)) if real else None

@@ -18,7 +18,9 @@ from cohspark.store.tables import FileEntry
 
 
 def build_pairs(build: Build, selection: Selection, groups: Sequence[Group]) -> Outcome:
-    settings, tasks, sentences = build.settings.pairs, build.settings.tasks, build.manifest["sentences"]
+    settings = build.settings.pairs
+    tasks = build.settings.tasks
+    sentences = build.manifest["sentences"]
     ranges = plan_ranges(selection.vocabulary, sentences, -(-build.manifest["words"] // tasks.words), tasks.pair_rows)
     merge = partial(_merge, selection, sentences, settings.min_count)
     results = build.engine.run(groups, partial(_count, selection, ranges), Shuffle(len(ranges) - 1, merge))

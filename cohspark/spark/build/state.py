@@ -55,7 +55,8 @@ class Build:
         return Version(self.folder, self.manifest)
 
     def stage(self, title: str, work: Callable[[], Outcome], *, resumable: bool = True) -> Outcome:
-        record, started = f"{WORK}/stages/{title.replace(' ', '-')}.json", time.perf_counter()
+        record = f"{WORK}/stages/{title.replace(' ', '-')}.json"
+        started = time.perf_counter()
         with self.progress.stage(title):
             adopted = self._adopt(record) if resumable else None
             outcome = adopted or work()

@@ -137,13 +137,15 @@ def _tokenize(
     waiting: list[Block] = []
 
     def shelve() -> None:
-        content, name = (block := Block.join(waiting)).to_bytes(), f"block-{len(blocks)}.npz"
+        content = (block := Block.join(waiting)).to_bytes()
+        name = f"block-{len(blocks)}.npz"
         (folder / name).write(content)
         blocks.append({"name": name, "words": len(block.corpus.ids), "bytes": len(content)})
         waiting.clear()
 
     for batch in batched(source):
-        tokens, origins = tokenize(batch, pretokenized=settings.pretokenized), source.take_origins()
+        tokens = tokenize(batch, pretokenized=settings.pretokenized)
+        origins = source.take_origins()
         _refuse_long_sentences(tokens, settings.max_sentence_words)
         for piece, document in zip(origins, batch, strict=True):
             if document.error:

@@ -39,7 +39,9 @@ class _Tasks:
         return TriggerCounter.plan(self.selection.vocabulary, self.words, self.settings)
 
     def write_sample(self, item: tuple[int, Group]) -> Iterator[str]:
-        corpus, path, file = self.selection.corpus(item[1]), f"{WORK}/sample/{item[0]}.npz", io.BytesIO()
+        corpus = self.selection.corpus(item[1])
+        path = f"{WORK}/sample/{item[0]}.npz"
+        file = io.BytesIO()
         if len(corpus.ids):
             np.savez(file, **self.counter.stream(corpus)._asdict())
             (self.selection.folder / path).write(file.getbuffer())
@@ -50,7 +52,8 @@ class _Tasks:
         yield Send(0, self.counter.search(stream, share, limit))
 
     def count(self, candidates: FileEntry, buckets: int, group: Group) -> Iterator[Send]:
-        pairs, counter = tables.as_columns(tables.read_part(self.selection.folder, candidates)), self.counter
+        pairs = tables.as_columns(tables.read_part(self.selection.folder, candidates))
+        counter = self.counter
         rows = counter.count(counter.stream(self.selection.corpus(group)), take(pairs, sort_order([pairs["trigger"]])))
         return map(Send._make, split_rows(rows, rows["trigger"] % buckets))
 
@@ -68,12 +71,14 @@ def find_triggers(build: Build, selection: Selection, groups: Sequence[Group], h
     settings, words, bins = build.settings.triggers, np.array(histogram), selection.bins
     smallest = bins.start + int(np.flatnonzero(words[bins.start :])[0]) + 1
     stop = min(bins.stop, max(smallest, slices.slice_end(words, bins.start, settings.sample_words)))
-    sampled, tasks = int(words[bins.start : stop].sum()), _Tasks(selection, settings, build.manifest["words"])
+    sampled = int(words[bins.start : stop].sum())
+    tasks = _Tasks(selection, settings, build.manifest["words"])
     whole = sampled == tasks.words
     sampler = replace(tasks, selection=replace(selection, bins=range(bins.start, stop)))
     paths = sorted(build.engine.run(list(enumerate(groups)), sampler.write_sample))
 
-    limit, count = settings.pairs * (1 if whole else _SPARE_CANDIDATES), -(-sampled // (2 * build.settings.tasks.words))
+    limit = settings.pairs * (1 if whole else _SPARE_CANDIDATES)
+    count = -(-sampled // (2 * build.settings.tasks.words))
     write = Shuffle(1, partial(tasks.write_best, f"{WORK}/candidates", limit))
     shares = [slice(share, None, count) for share in range(count)]
     files = build.engine.run(shares, partial(tasks.search, paths, limit), write)

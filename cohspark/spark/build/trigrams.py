@@ -71,13 +71,17 @@ def _merge(selection: Selection, bucket: int, parts: Iterator[pa.Table]) -> Iter
 
 
 def estimate_model(build: Build, selection: Selection, counted: dict[str, Any]) -> Outcome:
-    settings, totals, vocabulary = build.settings.trigrams, _totals(build), selection.vocabulary
+    settings = build.settings.trigrams
+    totals = _totals(build)
+    vocabulary = selection.vocabulary
     adjusted, bigram_counts, trigram_counts = np.array(counted["histograms"])
     thresholds = _thresholds(bigram_counts, trigram_counts, settings)
-    second, third = Order.estimate(adjusted, thresholds[0]), Order.estimate(trigram_counts, thresholds[1])
+    second = Order.estimate(adjusted, thresholds[0])
+    third = Order.estimate(trigram_counts, thresholds[1])
 
     buckets = -(-totals[2] // _RANGES_PER_WORD_BUCKET)
-    step, bigram_files = partial(_sum_words, build.folder, second, buckets), [files[0] for files in counted["parts"]]
+    step = partial(_sum_words, build.folder, second, buckets)
+    bigram_files = [files[0] for files in counted["parts"]]
     sums: Columns = {}
     for entry in build.engine.run(bigram_files, step, Shuffle(buckets, partial(_merge_words, build.folder))):
         part = tables.as_columns(tables.read_part(build.folder, entry))

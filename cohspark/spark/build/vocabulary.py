@@ -34,7 +34,8 @@ class WordLists:
 
     @classmethod
     def read(cls, settings: Settings) -> "WordLists":
-        read, chosen = partial(read_word_list, pretokenized=settings.input.pretokenized), settings.vocabulary
+        read = partial(read_word_list, pretokenized=settings.input.pretokenized)
+        chosen = settings.vocabulary
         return cls(
             read(chosen.file) if chosen.file else None,
             read(chosen.stop_list) if chosen.stop_list else chosen.stop_words,
@@ -42,7 +43,8 @@ class WordLists:
 
 
 def count_vocabulary(build: Build, selection: Selection, groups: Sequence[Group], lists: WordLists) -> Outcome:
-    buckets, limit = -(-len(groups) // _GROUPS_PER_BUCKET), build.settings.vocabulary.max_words
+    buckets = -(-len(groups) // _GROUPS_PER_BUCKET)
+    limit = build.settings.vocabulary.max_words
     shuffle = Shuffle(buckets, partial(_merge, build.folder))
     results = build.engine.run(groups, partial(_count, selection, buckets), shuffle)
     totals = sum((result for result in results if isinstance(result, Counter)), Counter())

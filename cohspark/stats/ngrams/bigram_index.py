@@ -68,7 +68,10 @@ def _probe(
 ) -> None:
     """`rows` and `seen` are what each bigram's home slot holds, and that row's second word."""
     for query in range(len(found)):
-        slot, row, start, end = homes[query], rows[query], bounds[first[query]], bounds[first[query] + 1]
+        slot = homes[query]
+        row = rows[query]
+        start = bounds[first[query]]
+        end = bounds[first[query] + 1]
         hit = seen[query] == second[query] and start <= row < end
         while row != ABSENT and not hit:
             slot = _after(slot, slots)

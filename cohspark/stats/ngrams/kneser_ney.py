@@ -122,8 +122,11 @@ def interpolate_bigrams(bigrams: Columns, trigrams: Columns, words: Columns, ord
 def finish(trigrams: Columns, bigrams: Columns, end: int, order: Order) -> tuple[Columns, Columns]:
     """The bigram and trigram tables for a range of contexts. Rows come in order of their last two words."""
     trigrams = sort_rows(trigrams, "w1")
-    counts, prob, bounds = trigrams["count"], trigrams.pop("lower"), run_bounds(trigrams["w1"], trigrams["w2"])
-    backoff, totals = np.empty(len(bounds) - 1, np.float32), np.empty(len(bounds) - 1, np.int64)
+    counts = trigrams["count"]
+    prob = trigrams.pop("lower")
+    bounds = run_bounds(trigrams["w1"], trigrams["w2"])
+    backoff = np.empty(len(bounds) - 1, np.float32)
+    totals = np.empty(len(bounds) - 1, np.int64)
     _interpolate(counts, bounds, np.array([0, *order.discounts]), order.min_count, prob, backoff, totals)
     trigrams |= {"log10_prob": np.log10(prob, out=prob), "log10_backoff": np.zeros(len(prob), np.float32)}
     # A context's total is its raw count as a bigram, so the unpruned contexts are the bigrams that do not end in </s>.
@@ -139,7 +142,10 @@ def _interpolate(
 ) -> None:
     """Turn each trigram's lower-order probability into its own, and give each context its back-off and total."""
     for context in range(len(totals)):
-        total, freed, start, end = 0, 0.0, np.uint64(bounds[context]), np.uint64(bounds[context + 1])
+        total = 0
+        freed = 0.0
+        start = np.uint64(bounds[context])
+        end = np.uint64(bounds[context + 1])
         for row in range(start, end):
             total += counts[row]
             freed += discounts[np.uint64(min(counts[row], 3))] if counts[row] >= min_count else counts[row]

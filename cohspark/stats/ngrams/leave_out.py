@@ -46,8 +46,11 @@ class NgramCounts:
 
     def log10_probabilities(self, path: Path, documents: Array, copies: Array) -> Array:
         """For each step, given its document and how many times that was counted."""
-        trie, columns, opens = self.model.trie, self.columns, path.w2 == self.model.vocabulary.begin
-        trigrams, bigrams = Groups.of(documents, path.w1, path.w2, path.w3), Groups.of(documents, path.w2, path.w3)
+        trie = self.model.trie
+        columns = self.columns
+        opens = path.w2 == self.model.vocabulary.begin
+        trigrams = Groups.of(documents, path.w1, path.w2, path.w3)
+        bigrams = Groups.of(documents, path.w2, path.w3)
         own_trigram, own_bigram = trigrams.totals(copies), bigrams.totals(copies)
 
         raw = np.maximum(values_at(columns["trigrams.count"], path.trigram), own_trigram)
@@ -60,7 +63,8 @@ class NgramCounts:
         raw = np.maximum(values_at(columns["bigrams.count"], path.bigram), own_bigram)
         adjusted = np.maximum(values_at(columns["bigrams.adjusted_count"], path.bigram), lost)
         second = _Change(self.orders[1], adjusted, adjusted - lost, raw, raw - own_bigram, bigrams.is_first)
-        total, backoff = columns["unigrams.followers"][path.w2], 10.0 ** trie.unigram_backoff[path.w2]
+        total = columns["unigrams.followers"][path.w2]
+        backoff = 10.0 ** trie.unigram_backoff[path.w2]
         own2, backoff2 = second.apply(Groups.of(documents, path.w2), total, backoff)
 
         words, first = Groups.of(documents, path.w3), self.orders[0]

@@ -73,7 +73,8 @@ def _decode(version: Version) -> Iterator[tuple[str, Array]]:
         yield from (("bigram_prob", bigrams["log10_prob"]), ("bigram_backoff", bigrams["log10_backoff"]))
         yield from (("trigram_word", trigrams["w3"]), ("trigram_prob", trigrams["log10_prob"]))
         bigram_index.insert(slots, bigrams["w1"], bigrams["w2"], bigrams_before)
-        bigrams_before, trigrams_before = bigrams_before + len(starts), trigrams_before + len(trigrams["w3"])
+        bigrams_before = bigrams_before + len(starts)
+        trigrams_before = trigrams_before + len(trigrams["w3"])
     yield "bigram_slots", slots
     yield from (("trigram_bounds", np.array([trigrams_before])), ("bigram_bounds", bounds_of(followers)))
 

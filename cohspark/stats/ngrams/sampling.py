@@ -61,7 +61,8 @@ class Sampler:
 
     def draws(self, seed: int) -> Iterator[Corpus]:
         """Endless batches of sentences, each a document. They include the empty sentence, and `<unk>`."""
-        vocabulary, state = self.model.vocabulary, np.random.SeedSequence(seed).generate_state(1, np.uint64)
+        vocabulary = self.model.vocabulary
+        state = np.random.SeedSequence(seed).generate_state(1, np.uint64)
         ids = np.empty(_SENTENCES_AT_ONCE * _LONGEST_DRAW, np.int32)
         while True:
             lengths = np.zeros(_SENTENCES_AT_ONCE, np.int64)
@@ -80,7 +81,8 @@ class Sampler:
                 unknown = np.append(0, np.cumsum(corpus.ids == self.model.vocabulary.unknown))[corpus.sentence_bounds]
                 possible &= (corpus.sentence_lengths <= LONGEST_SENTENCE) & (np.diff(unknown) == 0)
             possible &= np.cumsum(possible) <= count
-            count, fruitless = count - int(possible.sum()), 0 if possible.any() else fruitless + 1
+            count = count - int(possible.sum())
+            fruitless = 0 if possible.any() else fruitless + 1
             if fruitless > 100:
                 raise StatisticsError("the model gives no sentence without <unk>; build with a larger vocabulary")
             yield corpus.select(possible)

@@ -30,7 +30,8 @@ def plan_ranges(vocabulary: Vocabulary, sentences: int, blocks: int, rows_per_ta
     if not len(content):
         return np.array([0, len(vocabulary)])
     knots = np.unique(np.geomspace(1, len(content), 300).astype(np.int64)) - 1
-    frequency, widths = vocabulary.sentences[content[knots]].astype(np.float64), np.diff(knots, append=len(content))
+    frequency = vocabulary.sentences[content[knots]].astype(np.float64)
+    widths = np.diff(knots, append=len(content))
     present = -np.expm1(-np.outer(frequency, frequency) / (max(1, sentences) * blocks))
     rows = blocks * np.triu(present) @ widths + np.minimum(frequency, 100 * blocks)
     load = np.cumsum(np.interp(np.arange(len(content)), knots, rows))
@@ -43,7 +44,8 @@ def count_pairs(corpus: Corpus, is_content: Array, ranges: Array) -> Iterator[tu
     """The counts for each range of `a`. Memory grows with the text, not with the number of its pairs."""
     words, ends = _distinct_content(corpus, is_content)
     occurrences = bounds_of(np.bincount(words, minlength=len(is_content)))
-    spans, loads = np.empty((len(words), 2), np.int32), np.zeros(len(is_content), np.int64)
+    spans = np.empty((len(words), 2), np.int32)
+    loads = np.zeros(len(is_content), np.int64)
     _index_partners(words, ends, occurrences[:-1].copy(), spans, loads)
     listed = bounds_of(loads)
     for bucket in range(len(ranges) - 1):
@@ -61,7 +63,9 @@ def count_pairs(corpus: Corpus, is_content: Array, ranges: Array) -> Iterator[tu
 
 def with_q(rows: Columns, word_sentences: Array, sentences: int) -> Columns:
     """Complete counts with Yule's Q beside them, worked out a cacheful at a time."""
-    q, margins, step = np.empty(len(rows["a"]), np.float32), word_sentences.astype(np.float64), 1 << 14
+    q = np.empty(len(rows["a"]), np.float32)
+    margins = word_sentences.astype(np.float64)
+    step = 1 << 14
     for start in range(0, len(q), step):
         a, b, count = (rows[name][start : start + step] for name in (*KEYS, "count"))
         q[start : start + step] = yules_q(Cells.from_margins(count, margins.take(a), margins.take(b), sentences))

@@ -75,8 +75,11 @@ class TriggerCounter:
         """The best pairs of this text, for a share of the triggers."""
         stretches, total = self._stretches(stream), int(stream.token_bounds[-1])
         frequencies = np.diff(stretches.word_bounds)
-        tallies, passing = np.zeros((len(self.words), 3), np.int32), np.empty(len(self.words), np.int32)
-        found, waiting, floor = [self._rows(0, passing[:0], tallies, 0) | {"mi": np.zeros(0)}], 0, 0.0
+        tallies = np.zeros((len(self.words), 3), np.int32)
+        passing = np.empty(len(self.words), np.int32)
+        found = [self._rows(0, passing[:0], tallies, 0) | {"mi": np.zeros(0)}]
+        waiting = 0
+        floor = 0.0
         for trigger in range(len(self.words))[share]:
             active = _scan(stream, stretches, trigger, self.settings.window, tallies)
             size = _screen(tallies, frequencies, active, total, floor, self.settings.min_documents, passing)
@@ -92,7 +95,8 @@ class TriggerCounter:
 
     def count(self, stream: Stream, pairs: Columns) -> Columns:
         """The rows of these pairs, which are in order of trigger, in this text."""
-        stretches, tallies = self._stretches(stream), np.zeros((len(self.words), 3), np.int32)
+        stretches = self._stretches(stream)
+        tallies = np.zeros((len(self.words), 3), np.int32)
         triggers, targets = (np.searchsorted(self.words, pairs[key]) for key in KEYS)
         bounds, found = run_bounds(triggers), [self._rows(0, targets[:0], tallies, 0)]
         for start, end in pairwise(bounds):

@@ -81,7 +81,8 @@ def _shares(model: TrigramModel, targets: Array) -> Iterator[tuple[str, Array]]:
         trie.unigram_backoff[first].astype(float) + trie.unigram_prob[word]
     )
     commonest = np.argsort(-np.bincount(first, minlength=len(target_of)), kind="stable")[: _COLUMNS - 1]
-    column_of, dense = np.zeros(len(target_of), np.int32), np.zeros((len(targets), _COLUMNS), np.float32)
+    column_of = np.zeros(len(target_of), np.int32)
+    dense = np.zeros((len(targets), _COLUMNS), np.float32)
     column_of[commonest] = np.arange(1, len(commonest) + 1)
     dense[target_of[word], column_of[first]] = own
     dense[:, 0], listed = 10.0 ** trie.unigram_prob[targets], column_of[first] == 0
@@ -133,7 +134,9 @@ class LongRangeModel:
         return self._run(corpus, path, weights, fitting=True)[1]
 
     def _run(self, corpus: Corpus, path: Path, weights: Array, *, fitting: bool) -> tuple[Array, Array]:
-        trie, words, size = self.trigrams.trie, len(self.shares.target_of), len(self.shares.dense)
+        trie = self.trigrams.trie
+        words = len(self.shares.target_of)
+        size = len(self.shares.dense)
         order = np.argsort(self.triggers, kind="stable")
         bounds = bounds_of(np.bincount(self.triggers, minlength=words))
         pairs = Pairs(bounds, self.shares.target_of[self.targets[order]].astype(np.uint16), weights[order])
@@ -199,7 +202,9 @@ def _switch(shares: Shares, pairs: Pairs, word: int, sign: int, state: _State, t
 
 @inlined
 def _normaliser(shares: Shares, path: Path, backoffs: Array, step: int, state: _State, fitting: bool) -> float:
-    previous, context, column = path.w2[step], path.context[step], shares.column_of[path.w2[step]]
+    previous = path.w2[step]
+    context = path.context[step]
+    column = shares.column_of[path.w2[step]]
     start, end = shares.bigram_bounds[previous], shares.bigram_bounds[previous + 1]
     first, last = (shares.trigram_bounds[context], shares.trigram_bounds[context + 1]) if context != ABSENT else (0, 0)
     second = _sparse_sum(state.extra, shares.bigram_target, shares.bigram_own, start, end) + state.sums[column] * (

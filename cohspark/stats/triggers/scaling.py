@@ -27,7 +27,8 @@ def fit_weights(model: LongRangeModel, lift: Array, held_out: Corpus) -> Array:
     def expectations(weights: Array) -> Array:
         return np.maximum(sum(ordered_map(lambda walk: model.expectations(*walk, weights), walks)), 0).T
 
-    is_self, rivals = model.triggers == model.targets, np.bincount(model.targets)[model.targets]
+    is_self = model.triggers == model.targets
+    rivals = np.bincount(model.targets)[model.targets]
     classes = Groups.of(is_self.astype(np.int32), np.log2(rivals).astype(np.int32), (1.5 * lift).astype(np.int32))
     start = np.where(is_self, 0.8 * lift, 0.4 * lift / np.sqrt(rivals))
     mean = start
@@ -47,7 +48,8 @@ def _step(totals: Array, offset: Array, variance: float) -> Array:
     This is Chen and Rosenfeld's update, with m the mean number of features that fire together with this one.
     """
     observed, expected, crowded = totals
-    together, step = np.maximum(crowded / np.maximum(expected, 1e-12), 1), np.zeros(len(observed))
+    together = np.maximum(crowded / np.maximum(expected, 1e-12), 1)
+    step = np.zeros(len(observed))
     for _ in range(20):
         scaled = expected * np.exp(step * together)
         newton = (observed - scaled - (offset + step) / variance) / (scaled * together + 1 / variance)
