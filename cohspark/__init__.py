@@ -6,7 +6,7 @@ Names are imported when first used, so that scoring never loads Spark and `cohsp
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "CohsparkError": "errors",

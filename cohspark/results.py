@@ -55,13 +55,9 @@ def numbers(values: "Array") -> list[float | None]:
 def cell(value: object) -> str:
     """A value as a table shows it to people."""
     if isinstance(value, float):
-        return (
-            f"{value:,.1f}"
-            if abs(value) >= 100
-            else f"{value:.3f}"
-            if abs(value) >= 0.01 or not value
-            else f"{value:.2g}"
-        )
+        if abs(value) >= 100:
+            return f"{value:,.1f}"
+        return f"{value:.3f}" if abs(value) >= 0.01 or not value else f"{value:.2g}"
     return "-" if value is None else f"{value:,}" if type(value) is int else str(value)
 
 

@@ -7,6 +7,7 @@ Each part is drawn towards 1/2 where little of the text could be judged, so a te
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -91,19 +92,11 @@ class BatchScorer:
             values = dict(zip(columns, row, strict=True))
             reasons = {name: reason for name, reason in explained.items() if values[name] is None}
             note = None if english[index] else NOT_ENGLISH
-            results.append(
-                Score(document.name, error=document.error)
-                if document.error
-                else Score(
-                    document.name,
-                    size,
-                    **values,
-                    weakest_joins=weak[index],
-                    reasons=reasons,
-                    note=note,
-                    sentences=sentences[index],
-                )
-            )
+            details: dict[str, Any] = {"weakest_joins": weak[index], "reasons": reasons, "sentences": sentences[index]}
+            if document.error:
+                results.append(Score(document.name, error=document.error))
+            else:
+                results.append(Score(document.name, size, note=note, **values | details))
         return results
 
     def _not_built(self, part: str, *tables: str) -> str | None:

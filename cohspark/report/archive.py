@@ -13,21 +13,11 @@ from cohspark.report.figures import INK, Plot, new_plot
 from cohspark.store import tables
 
 _SHARES, _POWERS = np.linspace(0, 1, 41), np.geomspace(1, 1e7, 57)
-_EDGES = dict.fromkeys(("score", "sentence_coherence", "order_coherence", "unknown_share"), _SHARES) | dict.fromkeys(
-    ("perplexity", "words"), _POWERS
-)
+_EDGES = dict.fromkeys(("score", "sentence_coherence", "order_coherence", "unknown_share"), _SHARES)
+_EDGES |= dict.fromkeys(("perplexity", "words"), _POWERS)
 WORST_COLUMNS = (
-    "id",
-    "score",
-    "words",
-    "sentence_coherence",
-    "order_coherence",
-    "fluency",
-    "debris",
-    "repetition",
-    "source",
-    "row",
-)
+    "id", "score", "words", "sentence_coherence", "order_coherence", "fluency", "debris", "repetition", "source", "row",
+)  # fmt: skip
 _WORST = 50
 
 
@@ -43,9 +33,8 @@ class ArchivePlots:
             if entry.base_name.endswith(".parquet"):
                 table = tables.decode(Location(self.location.root, entry.path).read(), list({*_EDGES, *WORST_COLUMNS}))
                 for name, edges in _EDGES.items():
-                    self.counts[name] += np.histogram(
-                        np.clip(table[name].drop_null().to_numpy(), edges[0], edges[-1]), edges
-                    )[0]
+                    values = np.clip(table[name].drop_null().to_numpy(), edges[0], edges[-1])
+                    self.counts[name] += np.histogram(values, edges)[0]
                 worst = [pa.concat_tables([*worst, table.filter(table["score"].is_valid())]).sort_by("score")[:_WORST]]
         self.worst: list[dict[str, Any]] = worst[0].select(WORST_COLUMNS).to_pylist() if worst else []
 

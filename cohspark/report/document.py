@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -33,10 +33,8 @@ class DocumentPlots:
         self.scorer, segmenter = scorer, scorer.segmenter(**options)
         self.batch = segmenter.prepare([self.document])
         (self.segmentation,) = segmenter.segment(self.batch)
-        self.sentences, masses = (
-            len(self.batch.lengths),
-            self.document.field("masses") if reference is None else list(reference),
-        )
+        self.sentences = len(self.batch.lengths)
+        masses = self.document.field("masses") if reference is None else list(reference)
         self.reference = None if masses is None else checked_masses(masses, self.sentences, "sentences", self.document)
 
     @cached_property
@@ -80,7 +78,10 @@ class DocumentPlots:
         columns = max(1, min(self.sentences, _COLUMNS))
         cells = np.zeros((max(1, len(labels)), columns))
         places = (rows, sentences * columns // max(1, self.sentences))
-        np.add.at(cells, places, 1) if values is None else np.maximum.at(cells, places, values)
+        if values is None:
+            np.add.at(cells, places, 1)
+        else:
+            np.maximum.at(cells, places, values)
         extent = (0, max(1, self.sentences), len(cells) - 0.5, -0.5)
         top = max(2, np.percentile(cells, 99)) if values is None else 3
         axes.imshow(
@@ -105,14 +106,8 @@ class DocumentPlots:
         terms, tokens, sizes = self.batch.terms, self.batch.tokens, np.bincount(groups)
         largest = [group for group in np.argsort(-sizes, kind="stable")[:_ROWS] if sizes[group] > 1]
         members = sorted((np.flatnonzero(groups == group) for group in largest), key=np.median)
-        labels = [
-            ", ".join(
-                list(dict.fromkeys(tokens.lexicon[word] for word in tokens.words[terms.positions[each[:50]]]))[
-                    :words_shown
-                ]
-            )
-            for each in members
-        ]
+        words = (dict.fromkeys(tokens.words[terms.positions[each[:50]]].tolist()) for each in members)
+        labels = [", ".join(tokens.lexicon[word] for word in islice(each, words_shown)) for each in words]
         rows = owners(bounds_of([len(each) for each in members]))
         return self._chart(labels, rows, terms.sentences[np.concatenate([np.zeros(0, int), *members])])
 

@@ -137,9 +137,8 @@ def statistics_section(statistics: Statistics) -> Iterator[str]:
     yield from (f"<p>Note: {escape(note)}.</p>" for note in version.manifest["notes"])
     if statistics.model("sentences", SentenceModel.from_json):
         plots = StatisticsPlots(statistics)
-        yield _figure("Q by distance", plots.q_by_distance) + _figure(
-            "Features of real and sampled sentences", plots.features
-        )
+        yield _figure("Q by distance", plots.q_by_distance)
+        yield _figure("Features of real and sampled sentences", plots.features)
     if statistics.has("pairs"):
         pairs = strongest_pairs(statistics.pairs, statistics.vocabulary, version.manifest["sentences"], 25)
         yield f"<h2>The strongest pairs</h2><p>By log-likelihood ratio.</p>{_table(pairs)}"

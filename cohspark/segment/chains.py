@@ -66,9 +66,8 @@ def link_terms(batch: Batch) -> Links:
         synsets = table.synset[rows].astype(np.int64)
         hypernyms = table.hypernym[rows].astype(np.int64)
         offer("synonym", holders, _latest(synsets, synsets, holders))
-        offer(
-            "hyponym", holders, np.maximum(_latest(synsets, hypernyms, holders), _latest(hypernyms, synsets, holders))
-        )
+        above, below = _latest(synsets, hypernyms, holders), _latest(hypernyms, synsets, holders)
+        offer("hyponym", holders, np.maximum(above, below))
         offer("sibling", holders, _latest(hypernyms, hypernyms, holders))
     if batch.has("pairs"):
         known = np.flatnonzero(batch.reading.is_content[terms.positions])
@@ -126,13 +125,11 @@ def find_chains(batch: Batch, min_words: int) -> list[list[Chain]]:
     positions = terms.positions[members]
     relations = np.where(links.earlier[members] < 0, -1, links.relation[members])
     chains: list[list[Chain]] = [[] for _ in tokens.documents]
-    for document, start, end, sentence, relation in np.column_stack(
-        [documents, starts[positions], ends[positions], sentences, relations]
-    ).tolist():
+    columns = (column.tolist() for column in (documents, starts[positions], ends[positions], sentences, relations))
+    names = (*RELATIONS, None)
+    for document, start, end, sentence, relation in zip(*columns, strict=True):
         if relation < 0:
             chains[document].append(Chain([]))
         word = tokens.documents[document].text[start:end]
-        chains[document][-1].words.append(
-            ChainWord(word, start, end, sentence, RELATIONS[relation] if relation >= 0 else None)
-        )
+        chains[document][-1].words.append(ChainWord(word, start, end, sentence, names[relation]))
     return chains

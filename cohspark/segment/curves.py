@@ -112,9 +112,9 @@ def _gap_products(low: Array, middle: Array, high: Array) -> tuple[float, float,
     inner = left = right = 0.0
     for axis in range(len(middle)):
         before, after = middle[axis] - low[axis], high[axis] - middle[axis]
-        inner = inner + before * after
-        left = left + before * before
-        right = right + after * after
+        inner += before * after
+        left += before * before
+        right += after * after
     return inner, left, right
 
 

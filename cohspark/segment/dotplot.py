@@ -89,8 +89,8 @@ def _divide(
                 best, density = gap, (points - parts[gap, 0]) / (area - parts[gap, 1])
         if best < 0:
             return step
-        points = points - parts[best, 0]
-        area = area - parts[best, 1]
+        points -= parts[best, 0]
+        area -= parts[best, 1]
         cuts[step] = best
         densities[step + 1] = density
         low, high = best, best + 1

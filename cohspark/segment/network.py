@@ -172,14 +172,14 @@ def _eight_products(first: Array, second: Array, weights: Array) -> tuple[tuple[
     """Of two rows with four rows of weights, which keeps the processor's multipliers fed."""
     first_0 = first_1 = first_2 = first_3 = second_0 = second_1 = second_2 = second_3 = np.float32(0)
     for axis in range(len(first)):
-        first_0 = first_0 + first[axis] * weights[0, axis]
-        second_0 = second_0 + second[axis] * weights[0, axis]
-        first_1 = first_1 + first[axis] * weights[1, axis]
-        second_1 = second_1 + second[axis] * weights[1, axis]
-        first_2 = first_2 + first[axis] * weights[2, axis]
-        second_2 = second_2 + second[axis] * weights[2, axis]
-        first_3 = first_3 + first[axis] * weights[3, axis]
-        second_3 = second_3 + second[axis] * weights[3, axis]
+        first_0 += first[axis] * weights[0, axis]
+        second_0 += second[axis] * weights[0, axis]
+        first_1 += first[axis] * weights[1, axis]
+        second_1 += second[axis] * weights[1, axis]
+        first_2 += first[axis] * weights[2, axis]
+        second_2 += second[axis] * weights[2, axis]
+        first_3 += first[axis] * weights[3, axis]
+        second_3 += second[axis] * weights[3, axis]
     return (first_0, first_1, first_2, first_3), (second_0, second_1, second_2, second_3)
 
 

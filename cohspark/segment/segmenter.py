@@ -42,11 +42,8 @@ class Segmenter:
             raise StatisticsError(
                 f"--method {self.method} needs statistics from a full build, and {lack}; use --method auto"
             )
-        if (
-            (model := self._model())
-            and model.method == "learned"
-            and not (self.models.statistics and self.models.statistics.has("vectors"))
-        ):
+        model, statistics = self._model(), self.models.statistics
+        if model and model.method == "learned" and not (statistics and statistics.has("vectors")):
             raise StatisticsError("this boundary model needs word vectors; give the --stats that it was trained with")
 
     def _model(self) -> BoundaryModel | None:
@@ -115,9 +112,8 @@ class Segmenter:
             return model.propose(batch, count), [(model.method, None)] * size
         if not model or not model.is_default:
             why = "the statistics are too small for a better model" if batch.statistics else "no statistics were given"
-            return built_in().propose(batch, count), [
-                ("lexical", f"{why}, so the built-in lexical model was used")
-            ] * size
+            note = f"{why}, so the built-in lexical model was used"
+            return built_in().propose(batch, count), [("lexical", note)] * size
         terms = batch.terms
         bounds = terms.sentence_bounds[terms.document_bounds]
         known = group_sums(batch.reading.statistics.vectors.rows[batch.reading.corpus.ids[terms.positions]] > 0, bounds)

@@ -28,6 +28,11 @@ def is_frame(value: Any) -> bool:
     return hasattr(type(value), "sparkSession")
 
 
+def listing(sources: Iterable[Source]) -> list[dict[str, Any]]:
+    """The files as a job records them."""
+    return [{"source": source.name, "bytes": source.size, "modified_ns": source.modified} for source in sources]
+
+
 def job_sources(
     names: Iterable[str | os.PathLike[str]], settings: InputSettings, output: Location | None
 ) -> list[Source]:
@@ -56,9 +61,8 @@ def stage_frame(
         try:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", message=".*pandas")
-                written: dict[str, str] = dict(
-                    frame.select(*columns).mapInArrow(partial(_write, folder), "name string, digest string").collect()
-                )
+                files = frame.select(*columns).mapInArrow(partial(_write, folder), "name string, digest string")
+                written: dict[str, str] = dict(files.collect())
         except Exception as error:
             raise explain(error) from error
         for entry in folder.entries():
@@ -81,7 +85,8 @@ def _write(folder: Location, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.R
             if (size := size + batch.nbytes) > _FILE_BYTES:
                 yield waiting
                 waiting, size = [], 0
-        yield from [waiting] if waiting else []
+        if waiting:
+            yield waiting
 
     with marked_failures():
         require_shared(folder / ".probe")

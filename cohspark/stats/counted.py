@@ -31,7 +31,7 @@ class CountedDocuments:
             for part in version.parts("documents"):
                 yield from as_columns(part).items()
 
-        return cls(**cached_arrays("documents", [entry["sha256"] for entry in version.files("documents")], decode))
+        return cls(**cached_arrays("documents", version.checksums("documents"), decode))
 
     def times_counted(self, hashes: Array) -> Array:
         """The copies of each document that were counted. The same words in other sentences pass for one copy."""

@@ -37,7 +37,7 @@ class Relations:
             yield "bounds", bounds_of(np.bincount(rows.pop("word"), minlength=len(vocabulary)))
             yield from rows.items()
 
-        checksums = [entry["sha256"] for table in ("vocabulary", "relations") for entry in version.files(table)]
+        checksums = version.checksums("vocabulary", "relations")
         return cls(**cached_arrays("relations", checksums, decode))
 
 

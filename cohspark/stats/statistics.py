@@ -140,9 +140,9 @@ class Statistics:
             self._models[name] = parse(json.loads(read_file(self.version.location, entries[0]).to_pybytes()))
         return self._models[name]
 
-    def tokenize(self, documents: Sequence[Document], longest_sentence: int | None = None) -> Tokens:
+    def tokenize(self, documents: Sequence[Document]) -> Tokens:
         """Tokenize as the corpus was."""
-        return tokenize(documents, pretokenized=self.pretokenized, longest_sentence=longest_sentence)
+        return tokenize(documents, pretokenized=self.pretokenized)
 
     def read(self, tokens: Tokens, *, leave_out: bool = True) -> Reading:
         copies = (

@@ -33,7 +33,7 @@ class WordVectors:
             matrix = to_numpy(table["vector"].combine_chunks().flatten()).reshape(len(table), -1)
             yield from (("rows", rows), ("matrix", np.zeros_like(matrix[:1])), ("matrix", matrix))
 
-        checksums = [entry["sha256"] for table in ("vocabulary", "vectors") for entry in version.files(table)]
+        checksums = version.checksums("vocabulary", "vectors")
         return cls(**cached_arrays("vectors", checksums, decode))
 
 

@@ -46,7 +46,7 @@ class Vocabulary:
             yield from (("data", read.lexicon.data), ("bounds", read.lexicon.bounds), ("slots", read.lexicon.slots))
             yield from (("counts", read.counts), ("sentences", read.sentences), ("kinds", read.kinds))
 
-        arrays = cached_arrays("vocabulary", [entry["sha256"] for entry in version.files("vocabulary")], decode)
+        arrays = cached_arrays("vocabulary", version.checksums("vocabulary"), decode)
         lexicon = Lexicon(arrays["data"], arrays["bounds"], arrays["slots"])
         return cls(lexicon, arrays["counts"], arrays["sentences"], arrays["kinds"])
 

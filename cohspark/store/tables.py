@@ -32,15 +32,11 @@ def as_table(columns: Mapping[str, Any] | pa.Table, schema: pa.Schema | None = N
         columns = dict(zip(columns.column_names, columns.columns, strict=True))
     arrays = {name: to_arrow(column) if hasattr(column, "dtype") else column for name, column in columns.items()}
     if schema is None:
-        schema = pa.schema(
-            [pa.field(name, array.type, nullable=array.null_count > 0) for name, array in arrays.items()]
-        )
-    typed = [
-        array if array.type == field.type else array.cast(field.type)
-        for field in schema
-        for array in [arrays[field.name]]
-    ]
-    return pa.Table.from_arrays(typed, schema=schema)
+        schema = pa.schema(pa.field(name, array.type, nullable=array.null_count > 0) for name, array in arrays.items())
+    for field in schema:
+        if arrays[field.name].type != field.type:
+            arrays[field.name] = arrays[field.name].cast(field.type)
+    return pa.Table.from_arrays([arrays[name] for name in schema.names], schema=schema)
 
 
 def as_columns(table: pa.Table) -> Columns:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -27,6 +27,11 @@ _READ_AHEAD = 2
 
 def new_version_name() -> str:
     return f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}-{secrets.token_hex(3)}"
+
+
+def in_row_order(files: Iterable["FileEntry"]) -> list["FileEntry"]:
+    """The parts of a table by their numbers, which can outgrow their padding."""
+    return sorted(files, key=lambda entry: (len(entry["path"]), entry["path"]))
 
 
 def version_folders(root: Location) -> list[Location]:
@@ -52,9 +57,7 @@ class Version:
             published = next((folder for folder in [location, *inside] if (folder / MANIFEST).exists()), None)
             if published is None:
                 unfinished = inside or VERSION_NAME.fullmatch(location.name)
-                cause = (
-                    "its build is still running or did not finish" if unfinished else "it is not a statistics folder"
-                )
+                cause = "its build is running or did not finish" if unfinished else "it is not a statistics folder"
                 raise StatisticsError(f"{name} has no {MANIFEST}: {cause}; run `cohspark build` to its end")
             version = cls(published, _read_manifest(published / MANIFEST))
             if faults := version.missing_files():
@@ -92,7 +95,7 @@ class Version:
     def tables(self) -> dict[str, list["FileEntry"]]:
         """The files of each table, in the order of their rows."""
         tables: dict[str, list[FileEntry]] = {}
-        for entry in sorted(self.manifest["files"], key=lambda entry: (len(entry["path"]), entry["path"])):
+        for entry in in_row_order(self.manifest["files"]):
             tables.setdefault(entry["path"].rpartition("/")[0], []).append(entry)
         return tables
 
@@ -100,6 +103,10 @@ class Version:
         if table not in self.tables:
             raise StatisticsError(f"{self.location} has no {table} table; build again without --only")
         return self.tables[table]
+
+    def checksums(self, *tables: str) -> list[str]:
+        """Of the files of these tables, which identify whatever is worked out from them."""
+        return [entry["sha256"] for table in tables for entry in self.files(table)]
 
     def rows(self, table: str) -> int:
         return sum(entry["rows"] for entry in self.files(table))

@@ -74,7 +74,7 @@ def _passages(text: IO[str], piece: Piece, settings: InputSettings) -> Records:
     for row, line in enumerate(map(checked_text, text), 1):
         passage.append(line)
         stretch = position // PASSAGE_BYTES
-        position = position + (len(line) if line.isascii() else len(line.encode()))
+        position += len(line) if line.isascii() else len(line.encode())
         if position // PASSAGE_BYTES > stretch:
             yield row + 1 - len(passage), "".join(passage)
             passage = []

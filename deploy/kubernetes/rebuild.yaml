@@ -13,7 +13,7 @@ spec:
     pythonVersion: "3"
     mode: cluster
     sparkVersion: "4.3.0"
-    image: registry.example.com/cohspark:0.1.0
+    image: registry.example.com/cohspark:0.2.0
     mainApplicationFile: local:///opt/cohspark/jobs/build_statistics.py
     arguments: [s3://my-bucket/corpus, --out, s3://my-bucket/stats, --config, /opt/cohspark/conf/cluster.toml]
     restartPolicy:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cohspark.arrays import Array, bounds_of, owners, ranges
-from cohspark.coherence.entities.mentions import HE, IT, NAME, PLURAL, SHE, SINGULAR, SPEAKER, THEY, Mentions
+from cohspark.coherence.entities.mentions import HE, HEARER, IT, NAME, PLURAL, SHE, SINGULAR, SPEAKER, THEY, Mentions
 from cohspark.compiled import inlined, kernel
 
 NOBODY = -1
@@ -45,10 +45,8 @@ def resolve(mentions: Mentions, arrangement: Arrangement, *, coreference: bool =
     bounds = bounds_of(counts)
     order = ranges(mentions.bounds[arrangement.sentences], counts)
     resolved = Resolved(order, owners(bounds), np.full(len(order), NOBODY))
-    latest = np.full(
-        (max(mentions.word.max(initial=0), mentions.stem.max(initial=0), mentions.first_stem.max(initial=0)) + 11, 2),
-        NOBODY,
-    )
+    words = max(keys.max(initial=0) for keys in (mentions.word, mentions.stem, mentions.first_stem)) + 1
+    latest = np.full((words + HEARER + 1, 2), NOBODY)  # The last rows are for the speakers and the hearer.
     _resolve(mentions, resolved, bounds[arrangement.bounds], coreference, latest, np.zeros(len(order), np.int8))
     return resolved
 
@@ -75,11 +73,8 @@ def _antecedent(mentions: Mentions, resolved: Resolved, start: int, here: int, c
         if back > _SENTENCES_BACK:
             break
         if entity != NOBODY:
-            value = (
-                _fit(mentions.kind[resolved.mention[here]], mentions.kind[mention], called[entity])
-                + mentions.role[mention]
-                - 1.2 * back
-            )
+            fit = _fit(mentions.kind[resolved.mention[here]], mentions.kind[mention], called[entity])
+            value = fit + mentions.role[mention] - 1.2 * back
             if value > top:
                 best, top = entity, value
     return best

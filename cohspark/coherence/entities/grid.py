@@ -57,9 +57,8 @@ def transition_counts(cells: Cells, bounds: Array, length: int, *, syntax: bool,
     _count(cells, cells.role if syntax else np.full_like(cells.role, X), classes, bounds, length, base, counts)
     firsts = run_bounds(cells.entity)[:-1]
     entities = np.bincount(cells.text[firsts] * counts.shape[1] + classes[firsts], minlength=counts[:, :, 0].size)
-    counts[:, :, 0] = entities.reshape(counts.shape[:2]) * np.maximum(np.diff(bounds) - length + 1, 0)[
-        :, None
-    ] - counts.sum(axis=2)
+    windows = np.maximum(np.diff(bounds) - length + 1, 0)
+    counts[:, :, 0] = entities.reshape(counts.shape[:2]) * windows[:, None] - counts.sum(axis=2)
     return counts
 
 

@@ -86,16 +86,8 @@ def find_mentions(batch: Batch, tagging: tag.Tagging) -> Mentions:
     lexicon, words = tokens.folded
     stems, sentences = batch.stems, owners(tokens.sentence_bounds)
     kinds = np.where(tags == tag.NAME, NAME, -1)
-    ends_in_s = (
-        lexicon.data.take(lexicon.bounds[1:] - 1, mode="clip") == ord("s")
-        if len(lexicon.data)
-        else np.zeros(len(lexicon), np.bool_)
-    )
-    plural = (
-        ends_in_s & ~np.isin(lexicon.data.take(lexicon.bounds[1:] - 2, mode="clip"), list(b"su'"))
-        if len(lexicon.data)
-        else ends_in_s
-    )
+    last, before_last = (np.append(lexicon.data, 0).take(lexicon.bounds[1:] - back, mode="clip") for back in (1, 2))
+    plural = (last == ord("s")) & ~np.isin(before_last, list(b"su'"))
     kinds[tags == tag.NOUN] = np.where(plural[words[tags == tag.NOUN]], PLURAL, SINGULAR)
     for kind, pronouns in _PRONOUNS.items():
         kinds[is_among(batch, pronouns) & (tags == tag.PRONOUN)] = kind

@@ -33,6 +33,10 @@ def load_pipeline() -> Any:
         ) from error
 
 
+def _tag(token: Any) -> int:
+    return _TAG_OF_VERB.get(token.tag_, tag.VERB) if token.pos_ == "VERB" else _TAG_OF_POS.get(token.pos_, tag.OTHER)
+
+
 def _role(token: Any) -> int:
     while token.dep_ == "conj":
         token = token.head
@@ -54,11 +58,6 @@ def parse(tokens: Tokens) -> tag.Tagging:
             ours = slice(bounds[sentence], bounds[sentence + 1])
             theirs = np.searchsorted([token.idx for token in parsed], starts[ours] - offset, "right") - 1
             matched = [parsed[max(0, index)] for index in theirs.tolist()]
-            tags[ours] = [
-                _TAG_OF_VERB.get(token.tag_, tag.VERB)
-                if token.pos_ == "VERB"
-                else _TAG_OF_POS.get(token.pos_, tag.OTHER)
-                for token in matched
-            ]
+            tags[ours] = [_tag(token) for token in matched]
             roles[ours] = [_role(token) for token in matched]
     return tag.Tagging(tags, roles)

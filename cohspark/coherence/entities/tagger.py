@@ -46,9 +46,8 @@ def _affix(lexicon: Lexicon, size: int) -> Array:
     ends = lexicon.bounds[1:]
     packed = np.zeros(len(lexicon), np.uint32)
     for step in range(abs(size)):
-        packed = packed << 8 | lexicon.data.take(ends - 1 - step if size > 0 else starts + step, mode="clip") * (
-            step < ends - starts
-        )
+        letters = lexicon.data.take(ends - 1 - step if size > 0 else starts + step, mode="clip")
+        packed = packed << 8 | letters * (step < ends - starts)
     return packed
 
 
@@ -81,18 +80,14 @@ class Context:
         endings = [_affix(self.lexicon, size).take(self.numbers) for size in (1, 2, 3, 4, -3)]
         marks = _mix(self.at(self.punctuation, here - 1), self.punctuation)
         yield from (word, before, after, far_before, far_after, *endings)
-        yield from (
-            _mix(word, shape, here == self.first),
-            _mix(before, word),
-            _mix(word, after),
-            _mix(before, endings[1]),
-        )
-        yield from (
-            _mix(endings[1], after),
-            self.at(endings[2], here - 1),
-            self.at(endings[2], here + 1),
-            _mix(marks, shape),
-        )
+        yield _mix(word, shape, here == self.first)
+        yield _mix(before, word)
+        yield _mix(word, after)
+        yield _mix(before, endings[1])
+        yield _mix(endings[1], after)
+        yield self.at(endings[2], here - 1)
+        yield self.at(endings[2], here + 1)
+        yield _mix(marks, shape)
         yield _mix(self.at(shape, here - 1), shape, self.at(shape, here + 1))
 
     def role_features(self, tags: Array, heads: Array) -> Iterator[Array]:
@@ -128,29 +123,25 @@ class Context:
         voice = _mix(word_at(verb), tag_at(main))
         alone = _mix(tag_at(last(finite, heads)) > 0, tag_at(last(tags <= tag.PRONOUN, left + 1)) > 0)
         closes = _mix(tag_at(heads + 1), comma_after, self.punctuation[heads] & gaps.SPACE_AFTER)
-        yield from (
-            word[heads],
-            word_at(heads + 1),
-            word_at(heads - 1),
-            _mix(word_at(left), comma_before),
-            word_at(governor),
-        )
-        yield from (_mix(tags[heads], closes), _mix(opening, closes), _mix(opening, tag_at(left - 1), closes))
-        yield from (_mix(word_at(left), tag_at(left - 1), tag_at(right)), _mix(word_at(left), word_at(left - 1)))
-        yield from (
-            _mix(opening, tag_at(right), tag_at(right + 1)),
-            _mix(word_at(right), tag_at(right + 1), tag_at(right + 2)),
-        )
-        yield from (
-            _mix(opening, alone, closes),
-            _mix(opening, alone, voice),
-            _mix(opening, closes, tag_at(verb), tag_at(main)),
-        )
-        yield from (
-            _mix(voice, np.minimum(verb - heads, 4)),
-            _mix(opening, alone, np.minimum(verb - heads, 8), tag_at(verb)),
-        )
-        yield from (_mix(word_at(verb_before), governor == verb_before), _mix(opening, tag_at(governor), closes))
+        yield word[heads]
+        yield word_at(heads + 1)
+        yield word_at(heads - 1)
+        yield _mix(word_at(left), comma_before)
+        yield word_at(governor)
+        yield _mix(tags[heads], closes)
+        yield _mix(opening, closes)
+        yield _mix(opening, tag_at(left - 1), closes)
+        yield _mix(word_at(left), tag_at(left - 1), tag_at(right))
+        yield _mix(word_at(left), word_at(left - 1))
+        yield _mix(opening, tag_at(right), tag_at(right + 1))
+        yield _mix(word_at(right), tag_at(right + 1), tag_at(right + 2))
+        yield _mix(opening, alone, closes)
+        yield _mix(opening, alone, voice)
+        yield _mix(opening, closes, tag_at(verb), tag_at(main))
+        yield _mix(voice, np.minimum(verb - heads, 4))
+        yield _mix(opening, alone, np.minimum(verb - heads, 8), tag_at(verb))
+        yield _mix(word_at(verb_before), governor == verb_before)
+        yield _mix(opening, tag_at(governor), closes)
         yield _mix(word_at(governor), tag_at(governor - 1), opening)
         yield _mix(word[heads], opening, tag_at(right))
 

@@ -139,10 +139,8 @@ class Arranged:
         second = second[pairs]
         bounds = np.searchsorted(pairs, np.arange(len(self.places) + 1) * KEY_WORDS**2)
         cells = batch.reading.cells(first, second)
-        lift = np.log(
-            (cells.both + 0.5)
-            / ((cells.both + cells.first) * (cells.both + cells.second) / np.maximum(cells.total, 1) + 0.5)
-        )
+        expected = (cells.both + cells.first) * (cells.both + cells.second) / np.maximum(cells.total, 1)
+        lift = np.log((cells.both + 0.5) / (expected + 0.5))
         table = {
             "association": group_sums(lift, bounds) / (np.diff(bounds) + 1),
             "associates": group_sums(lift > 1.5, bounds),
@@ -169,12 +167,10 @@ class Arranged:
             table[name] = _overlap(self.profile.term_bags, before, here, weights)
         table["phrases"] = _overlap(self.profile.phrase_bags, before, here)
         table["function_words"] = _overlap(self.profile.function_bags, before, here)
-        table["years_on"] = np.where(
-            years[here] * years[before] > 0, np.clip(years[here] - years[before], -30, 30), -99
-        )
-        table["same_pronouns"] = np.sign(pronouns[here] & pronouns[before]) + 2 * np.sign(
-            pronouns[here] & ~pronouns[before]
-        )
+        is_dated = years[here] * years[before] > 0
+        table["years_on"] = np.where(is_dated, np.clip(years[here] - years[before], -30, 30), -99)
+        kept, fresh = pronouns[here] & pronouns[before], pronouns[here] & ~pronouns[before]
+        table["same_pronouns"] = np.sign(kept) + 2 * np.sign(fresh)
         table["same_tense"] = traits["past"][here] * traits["past"][before]
         table |= {f"later_{name}": cues[name][here] - cues[name][before] for name in ("position", "depth")}
         table["longer"] = np.abs(np.log((traits["length"][here] + 1) / (traits["length"][before] + 1)))

@@ -68,10 +68,8 @@ def text_features(arranged: Arranged, cues: Table, joins: Array | None) -> Table
     (sentences, bounds), places = arranged.arrangement, arranged.places
     sizes, batch = np.diff(bounds), arranged.profile.batch
     # Paragraph breaks stay where they are when sentences move.
-    documents = batch.documents[sentences]
-    breaks = batch.tokens.opens_paragraph[
-        as_given(arranged.profile).sentences[as_given(arranged.profile).bounds[documents] + places]
-    ]
+    given = as_given(arranged.profile)
+    breaks = batch.tokens.opens_paragraph[given.sentences[given.bounds[batch.documents[sentences]] + places]]
     weights = (places > 0) * np.where(breaks, _ACROSS_PARAGRAPHS, 1)
     total, size = np.maximum(group_sums(weights, bounds), 1e-9), np.maximum(sizes, 1)
 
@@ -97,11 +95,8 @@ def text_features(arranged: Arranged, cues: Table, joins: Array | None) -> Table
         steps = np.sign(years[later] - years[earlier]) * (arranged.texts[later] == arranged.texts[earlier])
         table[f"chronology_{back}"] = np.bincount(arranged.texts[later], steps, len(sizes)) / size
     table["graph"] = np.log1p(grid.entity_graph(arranged.cells, bounds))
-    return table | {
-        name: shares
-        for name, shares in grid.transition_features(arranged.cells, bounds, _GRID).items()
-        if "salient" in name
-    }
+    transitions = grid.transition_features(arranged.cells, bounds, _GRID)
+    return table | {name: shares for name, shares in transitions.items() if "salient" in name}
 
 
 @dataclass(frozen=True)
@@ -164,6 +159,5 @@ class OrderModel:
 
 def shuffle_counts(sizes: Array) -> Array:
     """A long text's one shuffle is already a mean over many joins."""
-    return np.clip(_SHUFFLED_SENTENCES // np.maximum(sizes, 1), _FEWEST_SHUFFLES, _MOST_SHUFFLES) * (
-        sizes >= MIN_SENTENCES
-    )
+    counts = np.clip(_SHUFFLED_SENTENCES // np.maximum(sizes, 1), _FEWEST_SHUFFLES, _MOST_SHUFFLES)
+    return counts * (sizes >= MIN_SENTENCES)

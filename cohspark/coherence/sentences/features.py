@@ -1,6 +1,6 @@
 """The features of a sentence: the paper's nine classes, and those that it left for future work.
 
-Names begin with their class, so a set of features is chosen by prefix. `docs/sentence-coherence.md` lists them.
+Names begin with their class, so a set of features is chosen by prefix. `docs/methods/sentence-coherence.md` lists them.
 """
 
 from collections.abc import Sequence

@@ -45,8 +45,8 @@ def summarise(
         if size:
             total, squares, highest, lowest, median = 0.0, 0.0, scratch[0], scratch[0], 0.0
             for value in scratch[:size]:
-                total = total + value
-                squares = squares + value * value
+                total += value
+                squares += value * value
                 highest = max(highest, value)
                 lowest = min(lowest, value)
             if with_median:

@@ -116,7 +116,7 @@ def against_samples(
         useful = (sizes >= MIN_WORDS) & (_ranks(sizes) < wanted[sizes])
         found.append(corpus.select(useful))
         wanted = wanted - np.bincount(sizes[useful], minlength=len(wanted))
-        drawn = drawn + len(sizes)
+        drawn += len(sizes)
         if not wanted.any() or drawn > 4 * len(lengths) + 10_000:
             break
 

@@ -5,25 +5,23 @@ receipts of finished tasks if `_run.json` still holds, and refuses any other fol
 """
 
 import base64
-import hashlib
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
-from cohspark import __version__
 from cohspark.api import Path, Scorer
 from cohspark.coherence.measures import DEFAULT_MEASURES
 from cohspark.errors import BuildError, InputError, SettingsError
 from cohspark.files import Location
 from cohspark.settings import Settings
 from cohspark.spark.archive import columns, ranking
-from cohspark.spark.archive.scoring import RUN, Options, receipt_of, row_maker, score_task
+from cohspark.spark.archive.run import STAGED, Options, claim, describe_run, refuse_other_files
+from cohspark.spark.archive.scoring import receipt_of, row_maker, score_task
 from cohspark.spark.engine import Engine, Shuffle
 from cohspark.spark.frames import is_frame, job_sources, stage_frame
 from cohspark.spark.pieces import settle
@@ -37,8 +35,6 @@ from cohspark.text.sources import Piece, Source, cut_into_pieces, pack
 
 SUCCESS = "_SUCCESS"
 _FEWEST_TASKS, _SMALLEST_TASK = 32, 4_000_000
-_LISTED_INPUTS = 1000
-_STAGED = "_dataframe"
 
 
 def score_archive(
@@ -82,14 +78,8 @@ def score_archive(
         max_words,
         settings.input,
     )
-    return run_archive(
-        inputs,
-        Location.parse(out),
-        options,
-        settings,
-        partial(spark_engine, inputs, master, spark_properties, progress),
-        progress,
-    )
+    start_engine = partial(spark_engine, inputs, master, spark_properties, progress)
+    return run_archive(inputs, Location.parse(out), options, settings, start_engine, progress)
 
 
 def run_archive(
@@ -106,16 +96,13 @@ def run_archive(
     try:
         with ExitStack() as stack:
             stack.enter_context(retention.in_use(Location.parse(options.statistics)))
-            if not (out / RUN).exists() and _holds_other_files(out):
-                raise SettingsError(
-                    f"{out} holds files that cohspark did not write; give a new or empty folder as --out"
-                )
+            refuse_other_files(out)
             digest, names = None, [inputs] if isinstance(inputs, str | os.PathLike) else inputs
             if is_frame(inputs):
-                staged, digest = stack.enter_context(stage_frame(inputs, out / _STAGED, options.input, options.kept))
+                staged, digest = stack.enter_context(stage_frame(inputs, out / STAGED, options.input, options.kept))
                 names = [staged]
             sources = job_sources(names, options.input, None if digest else out)
-            _claim(out, _describe_run(sources, digest, options, settings))
+            claim(out, describe_run(sources, digest, options, settings))
             if (out / SUCCESS).exists():
                 progress.note(f"{out} is complete already")
             else:
@@ -127,44 +114,6 @@ def run_archive(
     return summary | {"scores": str(out / "scores")}
 
 
-def _holds_other_files(out: Location) -> bool:
-    return out.info().is_file or any(entry.base_name != _STAGED for entry in out.entries())
-
-
-def _describe_run(
-    sources: Sequence[Source], digest: str | None, options: Options, settings: Settings
-) -> dict[str, Any]:
-    listed = (
-        [] if digest else [{"source": each.name, "bytes": each.size, "modified_ns": each.modified} for each in sources]
-    )
-    everything = (
-        digest
-        or hashlib.sha256(
-            repr([(str(each.location), each.name, each.size, each.modified) for each in sources]).encode()
-        ).hexdigest()
-    )
-    chosen: dict[str, Any] = asdict(options) | {
-        "models": hashlib.sha256(options.models.encode()).hexdigest(),
-        "split_bytes": settings.tasks.split_bytes,
-    }
-    del chosen["input"]["max_reject_share"]
-    run = {"cohspark_version": __version__, "statistics": chosen.pop("statistics"), "options": chosen}
-    return json.loads(json.dumps(run | {"inputs": {"digest": everything, "files": listed[:_LISTED_INPUTS]}}))
-
-
-def _claim(out: Location, run: dict[str, Any]) -> None:
-    if not (out / RUN).exists():
-        (out / RUN).write(json.dumps(run, indent=1).encode(), durable=True)
-    try:
-        earlier = json.loads((out / RUN).read())
-        differing = [name for name in run if earlier[name] != run[name]]
-    except (ValueError, KeyError, TypeError) as error:
-        raise SettingsError(f"{out / RUN} is not cohspark's; give a new or empty folder as --out") from error
-    if differing:
-        remedy = f", or go on with --stats {earlier['statistics']}" if differing == ["statistics"] else ""
-        raise SettingsError(f"{out} holds a run with other {' and '.join(differing)}; give another --out{remedy}")
-
-
 def _score(
     engine: Engine, sources: Sequence[Source], out: Location, options: Options, settings: Settings, progress: Progress
 ) -> None:
@@ -172,33 +121,21 @@ def _score(
     split = min(settings.tasks.split_bytes, max(_SMALLEST_TASK, total // _FEWEST_TASKS))
     pieces = [piece for source in sources for piece in cut_into_pieces(source, options.input, split, passages=False)]
     tasks = [[pieces[index] for index in group] for group in pack([piece.weight for piece in pieces], split)]
-    present = {entry.base_name for entry in (out / WORK).entries()}
-    receipts = {
-        n: json.loads(receipt_of(out, n).read()) for n in range(len(tasks)) if receipt_of(out, n).name in present
-    }
-    receipts = {
-        n: receipt for n, receipt in receipts.items() if all(file["name"] in present for file in receipt["files"])
-    }
-    if receipts:
-        progress.note(f"{len(receipts):,} of {len(tasks):,} tasks were done already")
     with progress.stage("score"):
-        receipts |= dict(
-            engine.run(
-                [item for item in enumerate(tasks) if item[0] not in receipts], partial(score_task, out, options)
-            )
-        )
-    tally, first_rows = settle(
-        pieces, [entry for n in range(len(tasks)) for entry in receipts[n]["pieces"]], options.input
-    )
+        receipts = _finished_tasks(out, len(tasks))
+        if receipts:
+            progress.note(f"{len(receipts):,} of {len(tasks):,} tasks were done already")
+        waiting = [(number, task) for number, task in enumerate(tasks) if number not in receipts]
+        receipts.update(engine.run(waiting, partial(score_task, out, options)))
+    entries = [entry for number in range(len(tasks)) for entry in receipts[number]["pieces"]]
+    tally, first_rows = settle(pieces, entries, options.input)
     for reason in tally.bad_files:
         progress.note(f"left out: {reason}")
     files = [(tasks[n], file) for n in range(len(tasks)) for file in receipts[n]["files"]]
-    parts = [
-        ranking.Part(
-            number, file["name"], {index: first_rows[piece] for index, piece in enumerate(own) if piece in first_rows}
-        )
-        for number, (own, file) in enumerate(files)
-    ]
+    parts = []
+    for number, (task, file) in enumerate(files):
+        wanted = {index: first_rows[piece] for index, piece in enumerate(task) if piece in first_rows}
+        parts.append(ranking.Part(number, file["name"], wanted))
     with progress.stage("rank"):
         written = _rank(engine, out, parts, _user_types([file for _, file in files], options), bool(options.group_by))
     sizes = {entry.base_name: entry.size for entry in (out / "scores").entries()}
@@ -214,6 +151,14 @@ def _score(
     }
     (out / WORK).remove()
     (out / SUCCESS).write(json.dumps(summary).encode(), durable=True)
+
+
+def _finished_tasks(out: Location, tasks: int) -> dict[int, dict[str, Any]]:
+    """The receipts that an interrupted run left, where their files are all there."""
+    present = {entry.base_name for entry in (out / WORK).entries()}
+    places = {number: receipt_of(out, number) for number in range(tasks)}
+    receipts = {number: json.loads(place.read()) for number, place in places.items() if place.name in present}
+    return {number: each for number, each in receipts.items() if all(file["name"] in present for file in each["files"])}
 
 
 def _user_types(files: Sequence[dict[str, Any]], options: Options) -> dict[str, pa.DataType]:
@@ -232,9 +177,8 @@ def _rank(
 ) -> list[tuple[str, int]]:
     finisher = ranking.Finisher(out, types, len(parts))
     if not any(part.first_rows for part in parts):
-        empty = pa.schema(
-            [*pa.schema(types), *columns.fixed_schema(["segments"]), ("percentile", pa.float64()), ("rank", pa.int64())]
-        )
+        ranks = pa.schema({"percentile": pa.float64(), "rank": pa.int64()})
+        empty = pa.schema([*pa.schema(types), *columns.fixed_schema(["segments"]), *ranks])
         (out / "scores" / "part-00000.parquet").write(tables.encode_records(empty.empty_table()))
         return []
     engine.run(parts, partial(ranking.count_scores, out), Shuffle(1, partial(ranking.write_counts, out)))

@@ -65,9 +65,8 @@ class Finisher:
     def send_to_groups(self, part: Part) -> Iterator[Send]:
         table = _read(self.out, part, ["score", "_group"])
         rows = {"group": table["_group"].to_numpy(), "level": _levels(table), "row": np.arange(len(table))}
-        return map(
-            Send._make, split_rows(rows | {"part": np.full(len(table), part.number)}, rows["group"] % self.parts)
-        )
+        rows["part"] = np.full(len(table), part.number)
+        return map(Send._make, split_rows(rows, rows["group"] % self.parts))
 
     def rank_groups(self, _: int, parts: Iterator[pa.Table]) -> Iterator[Send]:
         rows = concatenate([tables.as_columns(part) for part in parts])
@@ -86,18 +85,16 @@ class Finisher:
         unscored = counts["count"][counts["level"] == 0].sum()
         percentiles = 100 * (at_most[places] - unscored) / max(1, at_most[-1] - unscored)
         failed = table["error"].is_valid().to_numpy()
-        rows = table["row"].to_numpy() + np.array(
-            [part.first_rows[piece] for piece in table["_piece"].to_pylist()], np.int64
-        )
+        first_rows = np.array([part.first_rows[piece] for piece in table["_piece"].to_pylist()], np.int64)
+        rows = table["row"].to_numpy() + first_rows
         given = {name: columns.converted(table[name], kind) for name, kind in self.types.items()}
         if given["id"].null_count:
             named = zip(given["id"].to_pylist(), table["source"].to_pylist(), rows.tolist(), strict=True)
             given["id"] = columns.as_text(
                 name if name is not None else f"{source}:{row}" if row else source for name, source, row in named
             )
-        final = {"id": given.pop("id")} | {
-            name: table[name] for name in table.column_names if name in columns.OWN - {"id"}
-        }
+        final = {"id": given.pop("id")}
+        final |= {name: table[name] for name in table.column_names if name in columns.OWN - {"id"}}
         final["row"], final["percentile"] = pa.array(rows), pa.array(percentiles, mask=levels == 0)
         final["rank"] = pa.array(at_most[-1] - at_most[places] + 1 if ranks is None else ranks, mask=failed)
         name = f"part-{part.number:05d}.parquet"

@@ -4,7 +4,6 @@ import base64
 import hashlib
 import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -15,8 +14,8 @@ from cohspark.api import SCORING_CHARACTERS, Scorer
 from cohspark.coherence.ranking import group_key
 from cohspark.errors import CohsparkError
 from cohspark.files import Location
-from cohspark.settings import InputSettings
 from cohspark.spark.archive import columns
+from cohspark.spark.archive.run import RUN, Options
 from cohspark.spark.pieces import TaskInput
 from cohspark.spark.sharing import require_shared
 from cohspark.store import tables
@@ -24,31 +23,8 @@ from cohspark.store.retention import WORK
 from cohspark.text.documents import Document, batched
 from cohspark.text.sources import Piece
 
-RUN = "_run.json"
 _ROWS_PER_FILE = 50_000
 Row = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Options:
-    """All that decides the output, beside the input."""
-
-    statistics: str
-    models: str
-    """The user's models as JSON, so that executors need not see their folder."""
-    scores: tuple[str, ...]
-    carry: tuple[str, ...]
-    group_by: str | None
-    parser: str
-    method: str
-    segments: int | None
-    min_words: int | None
-    max_words: int | None
-    input: InputSettings
-
-    @property
-    def kept(self) -> list[str]:
-        return list(dict.fromkeys([*self.carry, *filter(None, [self.group_by])]))
 
 
 @lru_cache(maxsize=1)

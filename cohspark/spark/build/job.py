@@ -25,7 +25,7 @@ from cohspark.spark.build.state import Build, Outcome
 from cohspark.spark.build.tokenizing import Shelf, stored_blocks, tokenize_sources
 from cohspark.spark.build.vocabulary import WordLists, count_vocabulary
 from cohspark.spark.engine import Engine
-from cohspark.spark.frames import is_frame, job_sources, stage_frame
+from cohspark.spark.frames import is_frame, job_sources, listing, stage_frame
 from cohspark.spark.progress import Progress
 from cohspark.spark.session import spark_engine
 from cohspark.store import retention, tables
@@ -97,9 +97,8 @@ def run_build(
 
 def _find(inputs: Any, settings: Settings, root: Location, folder: Location) -> list[Source]:
     names = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
-    sources = job_sources(
-        names, settings.input, None if any(str(name).startswith(str(folder)) for name in names) else root
-    )
+    is_staged = any(str(name).startswith(str(folder)) for name in names)
+    sources = job_sources(names, settings.input, None if is_staged else root)
     return sorted(sources, key=lambda source: str(source.location))
 
 
@@ -176,14 +175,13 @@ def _build_version(job: Build, sources: Sequence[Source], parts: Sequence[str], 
 
 def _tokenize(job: Build, sources: Sequence[Source], shelves: list[Shelf]) -> Outcome:
     shelves[:], tally, read = tokenize_sources(job, sources)
-    listed = [{"source": source.name, "bytes": source.size, "modified_ns": source.modified} for source in sources]
+    listed = listing(sources)
     facts = {"inputs": listed[:_LISTED_INPUTS], "input_files": len(sources), "tokenized_files": read}
     facts |= {"records": tally.records, "rejects": tally.rejects, "bad_files": tally.bad_files}
     notes = [f"left out: {reason}" for reason in tally.bad_files]
     if tally.rejects:
-        notes.append(
-            f"{tally.rejects:,} of {tally.records:,} records are in rejects/; the first is {tally.first_reject}"
-        )
+        share = f"{tally.rejects:,} of {tally.records:,}"
+        notes.append(f"{share} records are in rejects/; the first is {tally.first_reject}")
     if read < len(sources):
         job.progress.note(f"{len(sources) - read:,} of {len(sources):,} files were tokenized already")
     return Outcome([tables.write_part(job.folder, "inputs", 0, pa.Table.from_pylist(listed))], facts, notes)

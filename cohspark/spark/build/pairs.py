@@ -15,6 +15,7 @@ from cohspark.stats.pairs.count import KEYS, SCHEMA, count_pairs, plan_ranges, w
 from cohspark.stats.rows import count_histogram, merge_rows, take, threshold_within
 from cohspark.store import tables
 from cohspark.store.tables import FileEntry
+from cohspark.store.versions import in_row_order
 
 
 def build_pairs(build: Build, selection: Selection, groups: Sequence[Group]) -> Outcome:
@@ -26,11 +27,10 @@ def build_pairs(build: Build, selection: Selection, groups: Sequence[Group]) -> 
     results = build.engine.run(groups, partial(_count, selection, ranges), Shuffle(len(ranges) - 1, merge))
     if not results:
         files = [tables.write_part(build.folder, "pairs", 0, SCHEMA.empty_table())]
-        note = (
-            f"the pair table is empty: no two content words of {settings.min_word_count} or more uses share a sentence"
-        )
+        uses = settings.min_word_count
+        note = f"the pair table is empty: no two content words of {uses} or more uses share a sentence"
         return Outcome(files, {"pairs": {"min_count": settings.min_count}}, [note])
-    files = sorted((entry for entry, _ in results), key=lambda entry: (len(entry["path"]), entry["path"]))
+    files = in_row_order(entry for entry, _ in results)
     min_count = threshold_within(np.sum([part for _, part in results], axis=0), settings.max_rows, settings.min_count)
     outcome = Outcome(files, {"pairs": {"min_count": min_count}})
     if min_count > settings.min_count:

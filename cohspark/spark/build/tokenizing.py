@@ -170,7 +170,6 @@ def _tokenize(
 def _refuse_long_sentences(tokens: Tokens, limit: int) -> None:
     """The pairs of a sentence grow with the square of its length, and one that came ready-made is never cut."""
     too_long = np.flatnonzero(np.diff(tokens.sentence_bounds) > limit)
+    reason = f"a sentence has over {limit:,} words; split it, or raise input.max_sentence_words"
     for document in np.searchsorted(tokens.document_bounds, too_long, "right") - 1:
-        tokens.documents[
-            document
-        ].error = f"a sentence has over {limit:,} words; split it, or raise input.max_sentence_words"
+        tokens.documents[document].error = reason

@@ -8,7 +8,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -31,28 +31,32 @@ _TOKENS_PER_RANGE = 0.75
 _RANGES_PER_WORD_BUCKET = 8
 
 
-def _ranges(selection: Selection, totals: tuple[int, int, int]) -> BigramRanges:
+class _Totals(NamedTuple):
+    words: int
+    sentences: int
+    ranges: int
+
+    @classmethod
+    def of(cls, build: Build) -> "_Totals":
+        words, per_range = build.manifest["words"], _TOKENS_PER_RANGE * build.settings.tasks.words
+        return cls(words, build.manifest["sentences"], int(np.ceil(words / per_range)))
+
+
+def _ranges(selection: Selection, totals: _Totals) -> BigramRanges:
     return BigramRanges.plan(selection.vocabulary, *totals)
-
-
-def _totals(build: Build) -> tuple[int, int, int]:
-    """The words, the sentences, and the number of ranges."""
-    words, sentences = build.manifest["words"], build.manifest["sentences"]
-    return words, sentences, int(np.ceil(words / (_TOKENS_PER_RANGE * build.settings.tasks.words)))
 
 
 def count_ngrams(build: Build, selection: Selection, groups: Sequence[Group]) -> Outcome:
     """Carries each range's work files and the counts of counts."""
-    totals = _totals(build)
-    results = build.engine.run(
-        groups, partial(_count, selection, totals), Shuffle(totals[2], partial(_merge, selection))
-    )
+    totals = _Totals.of(build)
+    merge = Shuffle(totals.ranges, partial(_merge, selection))
+    results = build.engine.run(groups, partial(_count, selection, totals), merge)
     parts = [files for files, _ in results]
     carried = {"parts": parts, "histograms": np.sum([histograms for _, histograms in results], axis=0).tolist()}
     return Outcome([entry for files in parts for entry in files], carried=carried)
 
 
-def _count(selection: Selection, totals: tuple[int, int, int], group: Group) -> Iterator[Send]:
+def _count(selection: Selection, totals: _Totals, group: Group) -> Iterator[Send]:
     rows = count_trigrams(selection.corpus(group), selection.vocabulary)
     return map(Send._make, split_rows(rows, _ranges(selection, totals).of(rows["w2"], rows["w3"]), ordered=True))
 
@@ -64,22 +68,19 @@ def _merge(selection: Selection, bucket: int, parts: Iterator[pa.Table]) -> Iter
         tables.write_part(selection.folder, f"{WORK}/{name}", bucket, tables.as_table(rows))
         for name, rows in (("bigrams", bigrams), ("trigrams", trigrams))
     ]
-    yield (
-        files,
-        [count_histogram(counts) for counts in (bigrams["adjusted_count"], bigrams["count"], trigrams["count"])],
-    )
+    yield files, list(map(count_histogram, (bigrams["adjusted_count"], bigrams["count"], trigrams["count"])))
 
 
 def estimate_model(build: Build, selection: Selection, counted: dict[str, Any]) -> Outcome:
     settings = build.settings.trigrams
-    totals = _totals(build)
+    totals = _Totals.of(build)
     vocabulary = selection.vocabulary
     adjusted, bigram_counts, trigram_counts = np.array(counted["histograms"])
     thresholds = _thresholds(bigram_counts, trigram_counts, settings)
     second = Order.estimate(adjusted, thresholds[0])
     third = Order.estimate(trigram_counts, thresholds[1])
 
-    buckets = -(-totals[2] // _RANGES_PER_WORD_BUCKET)
+    buckets = -(-totals.ranges // _RANGES_PER_WORD_BUCKET)
     step = partial(_sum_words, build.folder, second, buckets)
     bigram_files = [files[0] for files in counted["parts"]]
     sums: Columns = {}
@@ -88,13 +89,13 @@ def estimate_model(build: Build, selection: Selection, counted: dict[str, Any]) 
         for name, column in part.items():
             sums.setdefault(name, np.zeros(len(vocabulary), np.int64))[part["word"]] = column
     counts = vocabulary.counts.copy()
-    counts[vocabulary.end :] = totals[1], totals[1], build.manifest["unknown_words"]
+    counts[vocabulary.end :] = totals.sentences, totals.sentences, build.manifest["unknown_words"]
     words, first = kneser_ney.unigrams(sums, counts, vocabulary.begin, second)
     precise = tables.as_table({name: words[name] for name in ("prob", "backoff", "followers")})
     path = tables.write_part(build.folder, f"{WORK}/unigrams", 0, precise)["path"]
 
     step = partial(_interpolate, selection, totals, path, second)
-    finish = Shuffle(totals[2], partial(_finish, selection, third))
+    finish = Shuffle(totals.ranges, partial(_finish, selection, third))
     files = build.engine.run(sorted(counted["parts"], key=lambda files: -files[1]["rows"]), step, finish)
     files.append(tables.write_part(build.folder, "unigrams", 0, tables.as_table(words, kneser_ney.UNIGRAMS)))
     orders = [first, second, third]
@@ -138,7 +139,7 @@ def _load_unigrams(location: Location) -> Columns:
 
 
 def _interpolate(
-    selection: Selection, totals: tuple[int, int, int], unigrams: str, order: Order, files: list[FileEntry]
+    selection: Selection, totals: _Totals, unigrams: str, order: Order, files: list[FileEntry]
 ) -> Iterator[Send]:
     bigrams, trigrams = (tables.as_columns(tables.read_part(selection.folder, entry)) for entry in files)
     trigrams, bigrams = kneser_ney.interpolate_bigrams(
@@ -159,7 +160,6 @@ def _finish(selection: Selection, order: Order, bucket: int, parts: Iterator[pa.
     joined = concatenate(trigrams), concatenate(bigrams)
     trigrams.clear()
     finished = kneser_ney.finish(*joined, selection.vocabulary.end, order)
-    for name, rows, schema in zip(
-        ("bigrams", "trigrams"), finished, (kneser_ney.BIGRAMS, kneser_ney.TRIGRAMS), strict=True
-    ):
+    schemas = {"bigrams": kneser_ney.BIGRAMS, "trigrams": kneser_ney.TRIGRAMS}
+    for (name, schema), rows in zip(schemas.items(), finished, strict=True):
         yield tables.write_part(selection.folder, name, bucket, tables.as_table(rows, schema))

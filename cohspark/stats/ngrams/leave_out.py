@@ -12,7 +12,7 @@ import numpy as np
 
 from cohspark.arrays import Array
 from cohspark.stats.ngrams.kneser_ney import Order
-from cohspark.stats.ngrams.model import Path, TrigramModel, checksums
+from cohspark.stats.ngrams.model import TABLES, Path, TrigramModel
 from cohspark.stats.rows import Groups
 from cohspark.stats.search import values_at
 from cohspark.store.cache import cached_arrays
@@ -40,7 +40,7 @@ class NgramCounts:
                 for part in map(as_columns, version.parts(table, names)):
                     yield from ((f"{table}.{name}", part[name].astype(width)) for name in names)
 
-        columns = cached_arrays("ngram-counts", checksums(version), decode)
+        columns = cached_arrays("ngram-counts", version.checksums(*TABLES), decode)
         orders = [Order(**order) for order in version.manifest["trigrams"]["orders"]]
         return cls(model, columns, orders, int(columns["unigrams.adjusted_count"].sum()))
 

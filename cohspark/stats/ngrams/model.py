@@ -52,10 +52,6 @@ class Path(NamedTuple):
     trigram: Array
 
 
-def checksums(version: Version) -> list[str]:
-    return [entry["sha256"] for table in TABLES for entry in version.files(table)]
-
-
 def _decode(version: Version) -> Iterator[tuple[str, Array]]:
     unigrams = as_columns(version.table("unigrams", ["log10_prob", "log10_backoff"]))
     yield from (("unigram_prob", unigrams["log10_prob"]), ("unigram_backoff", unigrams["log10_backoff"]))
@@ -73,8 +69,8 @@ def _decode(version: Version) -> Iterator[tuple[str, Array]]:
         yield from (("bigram_prob", bigrams["log10_prob"]), ("bigram_backoff", bigrams["log10_backoff"]))
         yield from (("trigram_word", trigrams["w3"]), ("trigram_prob", trigrams["log10_prob"]))
         bigram_index.insert(slots, bigrams["w1"], bigrams["w2"], bigrams_before)
-        bigrams_before = bigrams_before + len(starts)
-        trigrams_before = trigrams_before + len(trigrams["w3"])
+        bigrams_before += len(starts)
+        trigrams_before += len(trigrams["w3"])
     yield "bigram_slots", slots
     yield from (("trigram_bounds", np.array([trigrams_before])), ("bigram_bounds", bounds_of(followers)))
 
@@ -96,7 +92,7 @@ class TrigramModel:
 
     @classmethod
     def load(cls, version: Version, vocabulary: Vocabulary) -> "TrigramModel":
-        return cls(Trie(**cached_arrays("trigrams", checksums(version), lambda: _decode(version))), vocabulary)
+        return cls(Trie(**cached_arrays("trigrams", version.checksums(*TABLES), lambda: _decode(version))), vocabulary)
 
     def walk(self, corpus: Corpus) -> Path:
         trie, (w1, w2, w3) = self.trie, padded(corpus, self.vocabulary)

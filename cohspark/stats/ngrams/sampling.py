@@ -14,7 +14,7 @@ from cohspark.arrays import Array
 from cohspark.compiled import inlined, kernel
 from cohspark.errors import StatisticsError
 from cohspark.stats.corpus import Corpus
-from cohspark.stats.ngrams.model import Trie, TrigramModel, checksums
+from cohspark.stats.ngrams.model import TABLES, Trie, TrigramModel
 from cohspark.stats.search import ABSENT
 from cohspark.store.cache import cached_arrays
 from cohspark.store.versions import Version
@@ -57,7 +57,7 @@ class Sampler:
                     _accumulate(sums, part - part[0])
                     yield name, sums
 
-        return cls(model, Cumulative(**cached_arrays("sampler", checksums(version), decode)))
+        return cls(model, Cumulative(**cached_arrays("sampler", version.checksums(*TABLES), decode)))
 
     def draws(self, seed: int) -> Iterator[Corpus]:
         """Endless batches of sentences, each a document. They include the empty sentence, and `<unk>`."""
@@ -81,7 +81,7 @@ class Sampler:
                 unknown = np.append(0, np.cumsum(corpus.ids == self.model.vocabulary.unknown))[corpus.sentence_bounds]
                 possible &= (corpus.sentence_lengths <= LONGEST_SENTENCE) & (np.diff(unknown) == 0)
             possible &= np.cumsum(possible) <= count
-            count = count - int(possible.sum())
+            count -= int(possible.sum())
             fruitless = 0 if possible.any() else fruitless + 1
             if fruitless > 100:
                 raise StatisticsError("the model gives no sentence without <unk>; build with a larger vocabulary")

@@ -39,7 +39,7 @@ class PairTable:
                 yield from (("partners", part["b"]), ("counts", part["count"].astype(width)))
             yield "bounds", bounds_of(lengths)
 
-        checksums = [entry["sha256"] for table in ("vocabulary", "pairs") for entry in version.files(table)]
+        checksums = version.checksums("vocabulary", "pairs")
         arrays = cached_arrays("pairs", checksums, decode)
         arrays |= cached_arrays("pair-fences", checksums, lambda: _fences(arrays["bounds"], arrays["partners"]))
         return cls(**arrays, min_count=version.manifest["pairs"]["min_count"])

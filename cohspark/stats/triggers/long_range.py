@@ -9,39 +9,19 @@ the short lists of the other contexts.
 """
 
 import hashlib
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from cohspark.arrays import Array, bounds_of, owners
+from cohspark.arrays import Array, bounds_of
 from cohspark.compiled import inlined, kernel, summing
 from cohspark.stats.corpus import Corpus
-from cohspark.stats.ngrams.model import Path, TrigramModel, checksums, event_bounds
-from cohspark.stats.search import ABSENT, find_in_groups, values_at
+from cohspark.stats.ngrams.model import TABLES, Path, TrigramModel, event_bounds
+from cohspark.stats.search import ABSENT, values_at
+from cohspark.stats.triggers.shares import COLUMNS, Shares, decode_shares
 from cohspark.store.cache import cached_arrays
 from cohspark.store.versions import Version
-
-_COLUMNS = 32
-_ROWS_AT_ONCE = 1 << 20
-
-
-class Shares(NamedTuple):
-    """The trigram model's mass on the targets, which are numbered from 0."""
-
-    target_of: Array
-    """Each word's number as a target, or ABSENT."""
-    dense: Array
-    """For each target: its unigram probability, then its `own2` after each of the commonest words."""
-    column_of: Array
-    """Each word's column in `dense` as a context, or 0."""
-    bigram_bounds: Array
-    bigram_target: Array
-    bigram_own: Array
-    trigram_bounds: Array
-    trigram_target: Array
-    trigram_own: Array
 
 
 class Pairs(NamedTuple):
@@ -72,43 +52,6 @@ class _State(NamedTuple):
     """How often each target has occurred."""
 
 
-def _shares(model: TrigramModel, targets: Array) -> Iterator[tuple[str, Array]]:
-    trie, target_of = model.trie, np.full(len(model.vocabulary), ABSENT, np.int32)
-    target_of[targets] = np.arange(len(targets))
-    rows = np.flatnonzero(target_of[trie.bigram_word] != ABSENT)
-    first, word = owners(trie.bigram_bounds)[rows], trie.bigram_word[rows]
-    own = 10.0 ** trie.bigram_prob[rows].astype(float) - 10.0 ** (
-        trie.unigram_backoff[first].astype(float) + trie.unigram_prob[word]
-    )
-    commonest = np.argsort(-np.bincount(first, minlength=len(target_of)), kind="stable")[: _COLUMNS - 1]
-    column_of = np.zeros(len(target_of), np.int32)
-    dense = np.zeros((len(targets), _COLUMNS), np.float32)
-    column_of[commonest] = np.arange(1, len(commonest) + 1)
-    dense[target_of[word], column_of[first]] = own
-    dense[:, 0], listed = 10.0 ** trie.unigram_prob[targets], column_of[first] == 0
-    yield from (("target_of", target_of), ("dense", dense), ("column_of", column_of))
-    yield "bigram_bounds", bounds_of(np.bincount(first[listed], minlength=len(target_of)))
-    yield from (
-        ("bigram_target", target_of[word[listed]].astype(np.uint16)),
-        ("bigram_own", own[listed].astype(np.float32)),
-    )
-    kept = 0
-    for start in range(0, len(trie.bigram_word), _ROWS_AT_ONCE):
-        bounds = trie.trigram_bounds[start : start + _ROWS_AT_ONCE + 1]
-        rows = np.flatnonzero(target_of[trie.trigram_word[bounds[0] : bounds[-1]]] != ABSENT)
-        context, word = owners(bounds)[rows] + start, trie.trigram_word[bounds[0] + rows]
-        lower = trie.bigram_prob[find_in_groups(trie.bigram_word, trie.bigram_bounds, trie.bigram_word[context], word)]
-        own = 10.0 ** trie.trigram_prob[bounds[0] + rows].astype(float) - 10.0 ** (
-            lower.astype(float) + trie.bigram_backoff[context]
-        )
-        yield "trigram_bounds", kept + bounds_of(np.bincount(context - start, minlength=len(bounds) - 1))[:-1]
-        yield from (("trigram_target", target_of[word].astype(np.uint16)), ("trigram_own", own.astype(np.float32)))
-        kept += len(rows)
-    yield "trigram_bounds", np.array([kept])
-    yield from (("trigram_target", np.zeros(0, np.uint16)), ("trigram_own", np.zeros(0, np.float32)))
-    yield from (("bigram_target", np.zeros(0, np.uint16)), ("bigram_own", np.zeros(0, np.float32)))
-
-
 @dataclass(frozen=True)
 class LongRangeModel:
     trigrams: TrigramModel
@@ -121,8 +64,8 @@ class LongRangeModel:
     @classmethod
     def load(cls, version: Version, trigrams: TrigramModel, triggers: Array, targets: Array) -> "LongRangeModel":
         distinct = np.unique(targets)
-        key = [*checksums(version), hashlib.sha256(distinct.tobytes()).hexdigest()]
-        shares = Shares(**cached_arrays("long-range", key, lambda: _shares(trigrams, distinct)))
+        key = [*version.checksums(*TABLES), hashlib.sha256(distinct.tobytes()).hexdigest()]
+        shares = Shares(**cached_arrays("long-range", key, lambda: decode_shares(trigrams, distinct)))
         return cls(trigrams, shares, triggers, targets, version.manifest["settings"]["triggers"]["window"])
 
     def log_ratios(self, corpus: Corpus, path: Path, weights: Array) -> Array:
@@ -144,7 +87,7 @@ class LongRangeModel:
         backoffs = np.column_stack([third, third * 10.0 ** trie.unigram_backoff[path.w2].astype(float)])
         state = _State(
             np.zeros(words, np.int32), np.zeros(size), np.zeros(size, np.float32), np.zeros(size, np.int32),
-            np.zeros(_COLUMNS), np.zeros(_COLUMNS), np.zeros(size), np.zeros((size, 3)), np.zeros(size),
+            np.zeros(COLUMNS), np.zeros(COLUMNS), np.zeros(size), np.zeros((size, 3)), np.zeros(size),
         )  # fmt: skip
         ratios, totals = np.empty(len(path.w3)), np.zeros((len(order) * fitting, 3))
         steps = event_bounds(corpus)[corpus.document_bounds]
@@ -158,7 +101,7 @@ class LongRangeModel:
 @summing
 def _dot(first: Array, row: int, second: Array) -> float:
     total = 0.0
-    for column in range(_COLUMNS):
+    for column in range(COLUMNS):
         total += first[row, column] * second[column]
     return total
 
@@ -196,7 +139,7 @@ def _switch(shares: Shares, pairs: Pairs, word: int, sign: int, state: _State, t
         before = np.float64(state.extra[target])
         state.extra[target] = np.exp(np.float32(state.exponent[target])) - np.float32(1)
         change = state.extra[target] - before
-        for column in range(_COLUMNS):
+        for column in range(COLUMNS):
             state.sums[column] += change * shares.dense[target, column]
 
 
@@ -207,9 +150,8 @@ def _normaliser(shares: Shares, path: Path, backoffs: Array, step: int, state: _
     column = shares.column_of[path.w2[step]]
     start, end = shares.bigram_bounds[previous], shares.bigram_bounds[previous + 1]
     first, last = (shares.trigram_bounds[context], shares.trigram_bounds[context + 1]) if context != ABSENT else (0, 0)
-    second = _sparse_sum(state.extra, shares.bigram_target, shares.bigram_own, start, end) + state.sums[column] * (
-        column > 0
-    )
+    second = _sparse_sum(state.extra, shares.bigram_target, shares.bigram_own, start, end)
+    second += state.sums[column] * (column > 0)
     third = _sparse_sum(state.extra, shares.trigram_target, shares.trigram_own, first, last)
     normaliser = 1 + third + backoffs[step, 0] * second + backoffs[step, 1] * state.sums[0]
     if fitting:

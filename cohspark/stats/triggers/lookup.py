@@ -39,4 +39,4 @@ class TriggerTable:
         def decode() -> Iterator[tuple[str, Array]]:
             yield from as_columns(version.table("triggers", [field.name for field in fields(cls)])).items()
 
-        return cls(**cached_arrays("triggers", [entry["sha256"] for entry in version.files("triggers")], decode))
+        return cls(**cached_arrays("triggers", version.checksums("triggers"), decode))

@@ -33,9 +33,8 @@ def fit_weights(model: LongRangeModel, lift: Array, held_out: Corpus) -> Array:
     start = np.where(is_self, 0.8 * lift, 0.4 * lift / np.sqrt(rivals))
     mean = start
     for _ in range(_TIED_ROUNDS):
-        mean = mean + _step(
-            np.array([classes.totals(row) for row in expectations(mean)]), mean - start, _CLASS_VARIANCE
-        )
+        totals = np.array([classes.totals(row) for row in expectations(mean)])
+        mean = mean + _step(totals, mean - start, _CLASS_VARIANCE)
     weights = mean
     for _ in range(_FREE_ROUNDS):
         weights = weights + _step(expectations(weights), weights - mean, _VARIANCE)
