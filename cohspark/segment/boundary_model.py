@@ -18,7 +18,7 @@ from cohspark.stats.batch import Batch
 from cohspark.text.headings import is_heading
 
 _HEADING_LOG_ODDS = 2.0
-_SPLICE_SHARE = 0.15
+_SPLICE_SHARE = 0.2
 _NETWORK_FEATURE = "network_section"
 
 

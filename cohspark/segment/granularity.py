@@ -23,9 +23,9 @@ from cohspark.stats.batch import Batch
 class Granularity(NamedTuple):
     """A document of n words usually has `factor * n ** power` segments."""
 
-    factor: float = 0.29
-    power: float = 0.35
-    trust: float = 0.1
+    factor: float = 0.55
+    power: float = 0.25
+    trust: float = 0.2
     """The weight of the model's own count beside that."""
 
     def expected_cuts(self, chances: Array, bounds: Array, words: Array) -> Array:
@@ -36,13 +36,13 @@ class Granularity(NamedTuple):
 
 _UNITS_PER_SEGMENT = 10
 _NATURAL_WORDS = 800
-"""The segment length from which the scores of whole segments count in full."""
-_SHARPEN, _EXACTNESS = 1.1, 0.4
-_BAG_WEIGHT = {"lexical": 0.12, "learned": 0.055, "beeferman": 0.0}
-_DRIFT_WEIGHT = 1.3
-_SHORT_WORDS, _LONG_WORDS, _CAUTION = 1600, 2700, 0.35
+"""The segment length at which the gap model and the segment scores count in full."""
+_SHARPEN, _EXACTNESS = 1.3, 0.4
+_BAG_WEIGHT = {"lexical": 0.115, "learned": 0.09, "beeferman": 0.0}
+_DRIFT_WEIGHT = 0.65
+_SHORT_WORDS, _LONG_WORDS, _CAUTION = 150, 600, 0.3
 """A cut in a short text must gain this much, as such a text often has one topic. In a long one, any gain will do."""
-_AT_LEAST = 0.32
+_AT_LEAST = 0.42
 """The share of the expected segments that is made even where the evidence is diffuse."""
 
 
@@ -71,10 +71,11 @@ def _at_scale(batch: Batch, method: str, log_odds: Array, expected: Array, lengt
     scores = _BAG_WEIGHT[method] * features.bag_scores(batch, units)
     if method == "learned":
         scores += _DRIFT_WEIGHT * features.drift_scores(batch, units)
-    scores *= np.minimum(lengths / _NATURAL_WORDS, 1)[documents, None] ** 2
+    scale = (lengths / _NATURAL_WORDS)[documents]
+    scores *= np.minimum(scale**2, scale**-0.5)[:, None]
     odds = np.exp(_SHARPEN * np.minimum(log_odds, 8))
     pooled = np.bincount(nearest, odds, len(documents)) + 1e-12
-    evidence, offsets = np.log(pooled), np.zeros(len(expected))
+    evidence, offsets = np.log(pooled) * np.minimum(1, scale**-0.7), np.zeros(len(expected))
     for _ in range(7):
         openings = (evidence + offsets[documents]) * inner
         chances = inner * sigmoid(posterior.boundary_log_odds(scores + openings[:, None], bounds, 0.0))

@@ -28,7 +28,7 @@ _FEWEST_BOUNDARIES, _FEWEST_TO_TRY = 20, 12
 _FOLDS = 4
 _ENOUGH_TO_MEASURE = 500
 """Folds are tried until they have had this many documents."""
-_BLENDS, _CAUTIONS = (0.0, 0.4, 0.75), (0.0, 0.5, 1.0, 1.5)
+_BLENDS, _CAUTIONS = (0.0, 0.35, 0.7), (0.0, 0.5, 1.0, 1.5)
 
 
 class _Setting(NamedTuple):

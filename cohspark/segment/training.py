@@ -21,7 +21,7 @@ from cohspark.text.tokens import Tokens
 _KEPT_SHARE, _PLAIN_GAPS = 0.2, 50_000
 _REUSE = 3.3
 """The glued text is this many times as long as the text that it is cut from."""
-_BLEND = 0.75
+_BLEND = 0.7
 
 
 class Taught(NamedTuple):

@@ -22,3 +22,5 @@ def test_a_released_format_still_opens(folder):
         assert {name: getattr(score, name) for name in expected} == pytest.approx(expected, rel=1e-3)
     for method, masses in saved["masses"].items():
         assert Scorer(statistics).segment(saved["text"], method=method, segments=3).masses == masses
+    trained = Scorer(model=folder / "boundary-model")
+    assert trained.segment(saved["text"], segments=3).masses == saved["masses"]["learned"]
