@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from importlib import import_module
+from itertools import islice, product
 
 import numpy as np
 
@@ -62,6 +63,7 @@ def evaluate_sentences(
     statistics: Statistics, documents: Sequence[Document], *, limit: int = 60_000, seed: int = 0
 ) -> Iterator[Accuracy]:
     """Folds are split by document, and the densities are fitted inside each."""
+    import_module("sklearn.ensemble")  # Here, so that the threads do not race to load it and its OpenMP.
     own = (
         statistics.settings["vocabulary"]["stop_list"]
         or f"{statistics.settings['vocabulary']['stop_words']} most frequent"
@@ -76,22 +78,23 @@ def evaluate_sentences(
         folds = []
         for fold in range(FOLDS):
             train, test = (examples.take(np.flatnonzero((groups % FOLDS == fold) == held)) for held in (False, True))
-            folds.append([(part.described.with_ratio(train.densities()), part.labels) for part in (train, test)])
-        for features, wanted in FEATURE_SETS.items():
-            names = [name for name in folds[0][0][0] if wanted(name)]
+            densities = train.densities()
+            folds.append([(part.described.with_ratio(densities), part.labels) for part in (train, test)])
+        accuracies = ordered_map(lambda trial: _accuracy(*trial), product(FEATURE_SETS, LEARNERS, folds))
+        for features in FEATURE_SETS:
             figures: dict[str, float] = {}
             for learner in LEARNERS:
-                accuracies = list(
-                    ordered_map(partial(_accuracy, learner, names), folds, 1 if learner == "boosting" else None)
-                )
-                figures |= {
-                    learner: round(float(np.mean(accuracies)), 2),
-                    f"{learner}_deviation": round(float(np.std(accuracies)), 2),
-                }
+                found = list(islice(accuracies, FOLDS))
+                figures[learner] = round(float(np.mean(found)), 2)
+                figures[f"{learner}_deviation"] = round(float(np.std(found)), 2)
             yield Accuracy(features, stop_words, len(examples.labels), **figures)
 
 
-def _accuracy(learner: str, names: list[str], fold: list[tuple[Table, Array]]) -> float:
-    train, test = fold
-    trees, _ = fit_trees(learner, {name: train[0][name] for name in names}, train[1])
-    return 100 * float(np.mean((trees.predict(test[0]) > 0) == test[1]))
+def _accuracy(features: str, learner: str, fold: list[tuple[Table, Array]]) -> float:
+    from threadpoolctl import threadpool_limits
+
+    (train, train_labels), (test, test_labels) = fold
+    table = {name: column for name, column in train.items() if FEATURE_SETS[features](name)}
+    with threadpool_limits(1, "openmp"):  # The trials run side by side.
+        trees, _ = fit_trees(learner, table, train_labels)
+    return 100 * float(np.mean((trees.predict(test) > 0) == test_labels))

@@ -64,20 +64,17 @@ class Trees:
         """
         from sklearn.ensemble import HistGradientBoostingClassifier
 
-        names = list(table)
-        columns = [column.astype(np.float32) for column in table.values()]
-        edges = np.array([_bin_edges(column) for column in columns])
-        bins = np.array([np.searchsorted(*pair) for pair in zip(edges, columns, strict=True)], np.uint8).T
+        edges, bins = binned(table)
         model = HistGradientBoostingClassifier(
             max_iter=rounds, max_depth=depth, max_leaf_nodes=24, min_samples_leaf=40, max_bins=_BINS,
             l2_regularization=5, max_features=0.4, early_stopping=False, random_state=0,
-        ).fit(bins, labels, weights)  # fmt: skip
+        ).fit(bins.T, labels, weights)  # fmt: skip
         trees = []
         for (tree,) in model._predictors:
             nodes, features = tree.nodes, tree.nodes["feature_idx"]
             thresholds = edges[features, np.minimum(nodes["num_threshold"], _BINS - 1).astype(int)]
             trees.append(Nodes(nodes["left"], nodes["right"], features, thresholds, nodes["value"], nodes["is_leaf"]))
-        return cls.from_nodes(names, trees, depth, float(model._baseline_prediction.item()))
+        return cls.from_nodes(list(table), trees, depth, float(model._baseline_prediction.item()))
 
     def predict(self, table: dict[str, Array]) -> Array:
         if missing := [name for name in self.names if name not in table]:
@@ -106,6 +103,13 @@ class Trees:
         if not shaped or features.max() >= len(stored["names"]):
             raise ValueError("its trees are malformed")
         return cls(tuple(stored["names"]), features, thresholds, leaves, float(stored["bias"]))
+
+
+def binned(table: dict[str, Array]) -> tuple[Array, Array]:
+    """For each column, the upper edges of its bins, and the bin of each value."""
+    columns = [column.astype(np.float32) for column in table.values()]
+    edges = np.array([_bin_edges(column) for column in columns])
+    return edges, np.array([np.searchsorted(*pair) for pair in zip(edges, columns, strict=True)], np.uint8)
 
 
 def _bin_edges(column: Array) -> Array:

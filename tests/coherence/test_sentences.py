@@ -7,6 +7,7 @@ import pytest
 from benchmarks.junk import KINDS, SHUFFLED_SENTENCES
 from cohspark import Scorer
 from cohspark.coherence.sentences.training import against_samples, text_examples
+from cohspark.models.adaboost import boosted_stumps
 from cohspark.models.trees import Trees
 from cohspark.text.documents import Document
 from cohspark.training import train_sentences
@@ -124,3 +125,30 @@ def test_stored_trees_equal_scikit_learn(monkeypatch):
     table = dict(zip("abcd", rows.T, strict=True))
     trees = Trees.from_json(Trees.boosted(table, rows[:, 0] * rows[:, 1] > rows[:, 2], rounds=20).to_json())
     assert trees.predict(table) == pytest.approx(fitted[0].decision_function(fitted[1]), abs=1e-5)
+
+
+def plain_adaboost(columns, signs, rounds):
+    stumps = [np.where(column > value, side, -side) for column in columns for value in set(column) for side in (1, -1)]
+    weights, votes = np.ones(len(signs)) / len(signs), 0
+    for _ in range(rounds):
+        guesses = min(stumps, key=lambda stump, weights=weights: weights[stump != signs].sum())
+        error = weights[guesses != signs].sum()
+        say = np.log((1 - error) / error) / 2
+        votes, weights = votes + say * guesses, weights * np.exp(-say * guesses * signs)
+        weights /= weights.sum()
+    return votes
+
+
+def test_adaboost_equals_the_textbook_s():
+    random = np.random.default_rng(1)
+    columns = random.integers(30, size=(3, 900))
+    labels = columns[0] - columns[1] + random.normal(0, 6, 900) > 0
+    table = dict(zip("abc", columns, strict=True))
+    expected = plain_adaboost(columns, np.where(labels, 1, -1), 25)
+    assert boosted_stumps(table, labels, 25).predict(table) == pytest.approx(expected, abs=1e-5)
+
+
+def test_adaboost_survives_a_perfect_stump():
+    table = {"a": np.arange(50)}
+    votes = Trees.from_json(boosted_stumps(table, table["a"] < 20, 300).to_json()).predict(table)
+    assert np.isfinite(votes).all() and ((votes > 0) == (table["a"] < 20)).all()

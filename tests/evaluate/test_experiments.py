@@ -33,8 +33,7 @@ def test_judges_headings_and_wrong_masses(run):
     run("evaluate", "segmentation", "-", stdin=json.dumps({"text": "One. Two.", "masses": [3]}), fails="sum to 3")
 
 
-def test_table_two(run, unseen, stats, monkeypatch):
-    monkeypatch.setattr("cohspark.coherence.sentences.learners._ADABOOST_ROUNDS", 5)
+def test_table_two(run, unseen, stats):
     rows = run("evaluate", "sentences", unseen, "--stats", stats, "--max-sentences", 300, "--format", "jsonl").records()
     assert len(rows) == 10 and len({row["stop_words"] for row in rows}) == 2
     assert all(row[learner] > 80 for row in rows for learner in ("tree", "adaboost", "boosting"))

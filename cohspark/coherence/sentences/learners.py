@@ -7,6 +7,7 @@ import numpy as np
 from cohspark.arrays import Array
 from cohspark.coherence.sentences.features import Table
 from cohspark.errors import SettingsError
+from cohspark.models.adaboost import boosted_stumps
 from cohspark.models.trees import Nodes, Trees, matrix
 
 LEARNERS = ("boosting", "adaboost", "tree")
@@ -19,22 +20,15 @@ def _nodes(tree: Any, values: Array) -> Nodes:
 
 def fit_trees(learner: str, table: Table, labels: Array) -> tuple[Trees, list[str]]:
     """The trees, whose sum is positive for a coherent sentence, and the rules if the learner is one tree."""
-    from sklearn.ensemble import AdaBoostClassifier
     from sklearn.tree import DecisionTreeClassifier
 
     if learner not in LEARNERS:
         raise SettingsError(f"unknown learner {learner!r}; choose from {', '.join(LEARNERS)}")
     if learner == "boosting":
         return Trees.boosted(table, labels, rounds=int(np.clip(len(labels) / 100, 40, 200))), []
-    names, rows = list(table), matrix(table, list(table))
     if learner == "adaboost":
-        stump = DecisionTreeClassifier(max_depth=1, max_features=min(len(names), 8))
-        model = AdaBoostClassifier(stump, n_estimators=_ADABOOST_ROUNDS, random_state=0).fit(rows, labels)
-        votes = zip(model.estimators_, model.estimator_weights_, strict=False)
-        stumps = [
-            _nodes(each.tree_, weight * (2 * each.tree_.value[:, 0].argmax(axis=1) - 1)) for each, weight in votes
-        ]
-        return Trees.from_nodes(names, stumps, 1), []
+        return boosted_stumps(table, labels, _ADABOOST_ROUNDS), []
+    names, rows = list(table), matrix(table, list(table))
     tree = (
         DecisionTreeClassifier(
             criterion="entropy",
