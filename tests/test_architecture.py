@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import cohspark
+from tests.corpora import topical_document
 
 LAYERS = [
     "errors machine compiled lazy", "arrays files settings parallel", "results", "text", "store", "stats", "models",
@@ -69,3 +70,13 @@ def test_help_loads_nothing_numeric():
     code = "import sys; from cohspark.cli.main import cli; cli.main(['--help'], standalone_mode=False)"
     code += "; assert 'numpy' not in sys.modules"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize("command", ["train sentences --out model", "train order --out model", "evaluate sentences"])
+def test_a_plain_install_names_the_extra_that_a_command_needs(stats, tmp_path, command):
+    for seed in range(40):
+        (tmp_path / f"{seed}.txt").write_text(topical_document(1000 + seed)[0])
+    code = "import sys; sys.modules.update(scipy=None, sklearn=None); from cohspark.cli.main import main; main()"
+    arguments = [sys.executable, "-c", code, *command.split(), ".", "--stats", stats]
+    done = subprocess.run(arguments, capture_output=True, text=True, cwd=tmp_path)
+    assert done.returncode == 1 and "Traceback" not in done.stderr and "[build] extra" in done.stderr, done.stderr

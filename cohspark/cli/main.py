@@ -16,6 +16,7 @@ _COMMANDS = (
     "segment", "score", "rank", "rescore", "report", "build", "score-archive", "train", "evaluate", "info", "query",
     "tokenize", "sample", "chains", "grid", "features", "export-arpa",
 )  # fmt: skip
+_BUILD_EXTRA = ("pandas", "scipy", "sklearn")
 
 
 class _Commands(click.Group):
@@ -30,6 +31,11 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except CohsparkError as error:
             raise click.ClickException(click.unstyle(" ".join(str(error).split()))) from error
+        except ModuleNotFoundError as error:
+            if (library := str(error.name).partition(".")[0]) not in _BUILD_EXTRA:
+                raise
+            message = f"this command needs {library}; install cohspark with its [build] extra"
+            raise click.ClickException(message) from error
         except BrokenPipeError:
             raise
         except OSError as error:
