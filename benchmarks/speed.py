@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import cohspark
 from benchmarks import peers
@@ -116,7 +117,7 @@ class Benchmark:
         def tag(parser: str, texts: list[str]) -> object:
             return tag_with(scorer.batch(list(map(Document, texts))), parser)
 
-        def everything(texts: str | list[str]) -> object:
+        def everything(texts: list[str]) -> object:
             return scorer.segment(texts), scorer.score(texts)
 
         works: dict[str, tuple[Work, list[str]]] = {
@@ -132,11 +133,30 @@ class Benchmark:
         for name in ("triggers", "sentences", "order"):
             works[f"`score --scores {name}`"] = partial(scorer.score, scores=[name]), texts
         works["`segment` and `score`"] = everything, texts
-        works["the same, a call for each article"] = one_by_one(everything), texts
-        works["the same in a batch, on counted documents"] = everything, featured
+        works["the same, on counted documents"] = everything, featured
         with one_core():
             rows = ([name, f"{rate(*work):,.0f}"] for name, work in works.items())
             table("Words a second on one core", ["work", "words/s"], rows)
+
+    def loops(self) -> None:
+        scorer, texts = cohspark.Scorer(self.stats), [" ".join(each.units or ()) for each in self.sets.articles]
+        calls: dict[str, Callable[[Any], object]] = {
+            "`segment`": scorer.segment,
+            "`segment`, without statistics": cohspark.Scorer().segment,
+            "`segment`, by `texttiling`": partial(scorer.segment, method="texttiling"),
+            **{f"`{name}`": getattr(scorer, name) for name in ("score", "chains", "grid", "features", "tokenize")},
+        }
+
+        def row(name: str) -> list[str]:
+            loop, shared = rate(one_by_one(calls[name]), texts, 5), rate(calls[name], texts, 5)
+            with one_core():
+                batch = rate(calls[name], texts, 5)
+            return [name, f"{loop:,.0f}", f"{batch / loop:.1f}x", f"{shared / loop:.1f}x"]
+
+        columns = ["call", "words/s in a loop", "a batch on one core", "a batch on all cores"]
+        table(
+            f"A call for each article, of {len(tokens_of(texts).words) // len(texts)} words", columns, map(row, calls)
+        )
 
     def archive(self) -> None:
         """Once started: the start of Spark, which a run on one short file measures, is taken off."""
@@ -161,7 +181,7 @@ def main(data: str, *sections: str) -> None:
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     with tempfile.TemporaryDirectory() as scratch:
         benchmark = Benchmark(Sets(Path(data)), Path(scratch))
-        for section in sections or ("builds", "kenlm", "methods", "archive"):
+        for section in sections or ("builds", "kenlm", "methods", "loops", "archive"):
             getattr(benchmark, section)()
             sys.stdout.flush()
 

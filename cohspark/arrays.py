@@ -19,7 +19,8 @@ Array: TypeAlias = NDArray[Any]
 def bounds_of(lengths: Array | list[int]) -> Array:
     """The bounds of consecutive groups with these lengths."""
     bounds = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=bounds[1:])
+    bounds[1:] = lengths
+    np.add.accumulate(bounds, out=bounds)
     return bounds
 
 
@@ -71,10 +72,17 @@ def rolled(values: Array, step: int) -> Array:
     return np.concatenate((values[cut:], values[:cut]))
 
 
+def is_one_of(values: Array, *wanted: int) -> Array:
+    """As `np.isin` for values below 256, without its overhead."""
+    table = np.zeros(256, np.bool_)
+    table[list(wanted)] = True
+    return table.take(values)
+
+
 def frozen(array: Array, dtype: type | None = None) -> Array:
     """A contiguous read-only view, so that a kernel is compiled once for arrays in memory and mapped ones."""
     view = np.ascontiguousarray(array, dtype).view()
-    view.setflags(write=False)
+    view.setflags(False)  # type: ignore[call-arg]  # The keyword takes longer than all else here.
     return view
 
 

@@ -39,17 +39,14 @@ def as_record(result: Any) -> dict[str, Any]:
     return record
 
 
-def numbers(values: "Array") -> list[float | None]:
-    """To seven significant digits, with None for what is not a number."""
+def numbers(values: "Array") -> list[Any]:
+    """As lists of the same shape, to seven significant digits, with None for what is not a number."""
     import numpy as np
 
     finite = np.isfinite(values)
     values = np.where(finite, values, 0).astype(np.float64)
     scale = 10.0 ** np.clip(6 - np.floor(np.log10(np.maximum(np.abs(values), 1e-16))), 0, 22)
-    return [
-        value if known else None
-        for value, known in zip((np.rint(values * scale) / scale).tolist(), finite.tolist(), strict=True)
-    ]
+    return np.where(finite, np.rint(values * scale) / scale, np.array(None)).tolist()
 
 
 def cell(value: object) -> str:

@@ -87,7 +87,7 @@ class BatchScorer:
         weak = explanations.weakest_joins(batch, joins)
         sentences = explanations.sentence_scores(batch, coherence, joins) if self.by_sentence else [None] * len(words)
         explained = {name: lacking.get(name) or _TOO_SHORT[name] for name in columns if name in _TOO_SHORT}
-        results, rows = [], zip(*map(numbers, columns.values()), strict=True)
+        results, rows = [], numbers(np.column_stack(list(columns.values())))
         for index, (document, size, row) in enumerate(zip(tokens.documents, words.tolist(), rows, strict=True)):
             values = dict(zip(columns, row, strict=True))
             reasons = {name: reason for name, reason in explained.items() if values[name] is None}

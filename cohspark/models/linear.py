@@ -26,10 +26,10 @@ class Occurrences(NamedTuple):
     @classmethod
     def of(cls, kinds: Sequence[tuple[Array, Array]]) -> "Occurrences":
         """From the rows and the values of several kinds of feature. Equal values of different kinds differ in key."""
-        keys = [
-            combine(np.uint64(kind + 1), values) >> np.uint64(64 - _KEY_BITS) for kind, (_, values) in enumerate(kinds)
-        ]
-        return cls(np.concatenate([rows for rows, _ in kinds]), np.concatenate(keys).astype(np.int64))
+        rows, values = zip(*kinds, strict=True)
+        numbers = np.arange(1, len(kinds) + 1).repeat(list(map(len, rows)))
+        keys = combine(numbers, np.concatenate(values, dtype=np.uint64, casting="unsafe"))
+        return cls(np.concatenate(rows), (keys >> np.uint64(64 - _KEY_BITS)).view(np.int64))
 
     @classmethod
     def join(cls, parts: Sequence["Occurrences"], bounds: Array) -> "Occurrences":
@@ -38,11 +38,19 @@ class Occurrences(NamedTuple):
         return cls(np.concatenate(rows), np.concatenate([part.keys for part in parts]))
 
 
-def combine(first: Any, second: Array) -> Array:
+def combine(first: Array, second: Array) -> Array:
     """One hash for two."""
-    mixed = (np.atleast_1d(first).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)) ^ second.astype(np.uint64)
-    mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
-    return mixed ^ mixed >> np.uint64(32)
+    mixed = first.astype(np.uint64)
+    _mix_in(mixed, second.astype(np.uint64, copy=False))
+    return mixed
+
+
+@kernel
+def _mix_in(hashes: Array, others: Array) -> None:
+    for row in range(len(hashes)):
+        mixed = hashes[row] * np.uint64(0x9E3779B97F4A7C15) ^ others[row]
+        mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
+        hashes[row] = mixed ^ mixed >> np.uint64(32)
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,8 @@ class Windows(NamedTuple):
         return cls(np.maximum(units - size, bounds[documents]), np.minimum(units + size, bounds[documents + 1]))
 
     @classmethod
-    def of_words(cls, bounds: Array, word_bounds: Array, size: int) -> "Windows":
-        """The fewest units that have `size` words, a side."""
+    def of_words(cls, bounds: Array, word_bounds: Array, size: int | Array) -> "Windows":
+        """The fewest units that have `size` words, a side. A column of sizes gives a row for each."""
         documents, starts = owners(bounds), word_bounds[:-1]
         low = np.searchsorted(word_bounds, starts - size, "right") - 1
         high = np.searchsorted(word_bounds, starts + size)

@@ -1,10 +1,12 @@
 """What the boundary models see at each gap. The `lexical` set needs no statistics, and `learned` adds word vectors."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from cohspark.arrays import Array, bounds_of, group_sums, rolled
+from cohspark.compiled import kernel
 from cohspark.models.linear import Occurrences, combine, sigmoid
 from cohspark.segment import curves, posterior
 from cohspark.segment.curves import Windows
@@ -52,7 +54,8 @@ def windows(batch: Batch, words: int) -> Windows:
 
 def _all_windows(batch: Batch) -> dict[int, Windows]:
     tokens = batch.tokens
-    return {size: Windows.of_words(tokens.document_bounds, tokens.sentence_bounds, size) for size in _WINDOW_WORDS}
+    lows, highs = Windows.of_words(tokens.document_bounds, tokens.sentence_bounds, np.array(_WINDOW_WORDS)[:, None])
+    return dict(zip(_WINDOW_WORDS, map(Windows, lows, highs), strict=True))
 
 
 def _inner_gaps(batch: Batch) -> Array:
@@ -61,7 +64,12 @@ def _inner_gaps(batch: Batch) -> Array:
 
 def _curve(name: str, scores: Array, batch: Batch) -> Table:
     shapes = curves.shapes(scores, batch.derived(_inner_gaps), batch.tokens.document_bounds)
-    return {name: scores} | {f"{name}_{shape}": row for shape, row in zip(curves.SHAPES, shapes, strict=True)}
+    return dict(zip(_curve_names(name), (scores, *shapes), strict=True))
+
+
+@cache
+def _curve_names(name: str) -> list[str]:
+    return [name, *(f"{name}_{shape}" for shape in curves.SHAPES)]
 
 
 class Units(NamedTuple):
@@ -79,13 +87,25 @@ class Units(NamedTuple):
     def of(cls, batch: Batch, words: int | Array) -> "Units":
         tokens = batch.tokens
         stretch = (tokens.sentence_bounds[:-1] - tokens.token_bounds[batch.documents]) // words
-        opens = ~batch.derived(_inner_gaps) | (stretch != rolled(stretch, 1))
-        starts = np.append(np.flatnonzero(opens), len(opens))
-        unit, sentences = np.cumsum(opens) - 1, np.arange(len(opens))
-        start, end = starts[unit], starts[unit + 1]
-        later = (end - sentences < sentences - start) & (end < tokens.document_bounds[batch.documents + 1])
-        bounds = np.searchsorted(starts, tokens.document_bounds)
-        return cls(starts, bounds, curves.inner_gaps(bounds), unit + later)
+        starts, nearest = np.zeros((2, len(stretch) + 1), np.int64)
+        bounds = np.zeros(len(tokens.document_bounds), np.int64)
+        _find_units(stretch, tokens.document_bounds, starts, bounds, nearest)
+        return cls(starts[: bounds[-1] + 1], bounds, curves.inner_gaps(bounds), nearest[:-1])
+
+
+@kernel
+def _find_units(stretch: Array, document_bounds: Array, starts: Array, bounds: Array, nearest: Array) -> None:
+    """A unit is a run of a document's sentences that begin in one stretch of words."""
+    unit = 0
+    for document in range(len(bounds) - 1):
+        last = document_bounds[document + 1]
+        for end in range(document_bounds[document] + 1, last + 1):
+            if end == last or stretch[end] != stretch[end - 1]:
+                for sentence in range(starts[unit], end):
+                    nearest[sentence] = unit + (end < last and end - sentence < sentence - starts[unit])
+                unit += 1
+                starts[unit] = end
+        bounds[document + 1] = unit
 
 
 def _all_units(batch: Batch) -> dict[int, Units]:
@@ -145,8 +165,12 @@ def _bag_posteriors(batch: Batch) -> Table:
 def bag_scores(batch: Batch, units: Units) -> Array:
     """The segment scores of these units, by their terms."""
     terms = batch.terms
-    vocabularies = np.clip(np.diff(terms.term_bounds), 50, 1500).astype(np.float64)
+    vocabularies = batch.derived(_vocabularies)
     return posterior.bag_scores(terms.numbers, terms.sentence_bounds[units.starts], units.bounds, vocabularies, 0.3)
+
+
+def _vocabularies(batch: Batch) -> Array:
+    return np.clip(np.diff(batch.terms.term_bounds), 50, 1500).astype(np.float64)
 
 
 def drift_scores(batch: Batch, units: Units) -> Array:

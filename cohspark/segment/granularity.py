@@ -66,7 +66,7 @@ def _at_scale(batch: Batch, method: str, log_odds: Array, expected: Array, lengt
     """Each gap's chance, given that the document has about its expected cuts, and segments of about these lengths."""
     unit_words = np.maximum(1, lengths // _UNITS_PER_SEGMENT).astype(np.int64)
     units = features.Units.of(batch, unit_words[batch.documents])
-    _, bounds, inner, nearest = units
+    _, bounds, _, nearest = units
     documents = owners(bounds)
     scores = _BAG_WEIGHT[method] * features.bag_scores(batch, units)
     if method == "learned":
@@ -75,11 +75,8 @@ def _at_scale(batch: Batch, method: str, log_odds: Array, expected: Array, lengt
     scores *= np.minimum(scale**2, scale**-0.5)[:, None]
     odds = np.exp(_SHARPEN * np.minimum(log_odds, 8))
     pooled = np.bincount(nearest, odds, len(documents)) + 1e-12
-    evidence, offsets = np.log(pooled) * np.minimum(1, scale**-0.7), np.zeros(len(expected))
-    for _ in range(7):
-        openings = (evidence + offsets[documents]) * inner
-        chances = inner * sigmoid(posterior.boundary_log_odds(scores + openings[:, None], bounds, 0.0))
-        offsets += (2 * np.log((expected + 0.01) / (group_sums(chances, bounds) + 0.01))).clip(-3, 3)
+    evidence = np.log(pooled) * np.minimum(1, scale**-0.7)
+    chances = posterior.chances_summing_to(expected, scores, evidence, bounds)
     return chances[nearest] * odds / pooled[nearest]
 
 

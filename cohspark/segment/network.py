@@ -87,7 +87,7 @@ class Network:
         )
         _embed(*Words.of(batch, self.words), tokens.sentence_bounds, self.topics, self.cues, topics, cues)
         plain = np.clip((plain_inputs(batch) - self.means) / self.deviations, -LIMIT, LIMIT)
-        inputs = np.column_stack([plain, topics, cues, *_cosines(topics, batch)])
+        inputs = np.column_stack([plain, topics, cues, _cosines(topics, batch)])
         states = np.zeros((len(inputs), WIDTH), np.float32)
         _add_products(inputs, self.entry, self.biases[0], states)
         around, documents = np.empty((len(inputs), 3 * WIDTH), np.float32), owners(bounds)
@@ -114,17 +114,14 @@ def opinions(batch: Batch) -> dict[str, Array]:
     return shipped().log_odds(batch)
 
 
-def _cosines(topics: Array, batch: Batch) -> list[Array]:
+def _cosines(topics: Array, batch: Batch) -> Array:
     """Across each gap at each window size: of the vectors as they are, and then less their document's mean."""
     bounds = batch.tokens.document_bounds
     means = (group_sums(topics, bounds) / (np.diff(bounds)[:, None] + 2)).astype(np.float32)
-    found = []
-    for vectors in (topics, topics - means[batch.documents]):
-        sums = curves.running_sums(vectors)
-        for size in WINDOW_WORDS:
-            inner, left, right = curves.vector_products(sums, features.windows(batch, size)).T
-            found.append((3 * inner / np.sqrt((left + SOFTENING) * (right + SOFTENING))).astype(np.float32))
-    return found
+    sums = map(curves.running_sums, (topics, topics - means[batch.documents]))
+    products = [curves.vector_products(each, features.windows(batch, size)) for each in sums for size in WINDOW_WORDS]
+    inner, left, right = np.array(products).T
+    return (3 * inner / np.sqrt((left + SOFTENING) * (right + SOFTENING))).astype(np.float32)
 
 
 @kernel

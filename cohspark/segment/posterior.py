@@ -11,6 +11,7 @@ from cohspark.arrays import Array
 from cohspark.compiled import inlined, kernel, summing
 
 SPAN = 32
+_ADJUSTMENTS = 7
 
 
 def bag_scores(numbers: Array, unit_bounds: Array, bounds: Array, vocabularies: Array, prior: float) -> Array:
@@ -78,9 +79,34 @@ def _vector_scores(sums: Array, weights: Array, prior: float, scores: Array) -> 
 
 def boundary_log_odds(scores: Array, bounds: Array, penalty: float) -> Array:
     """For the gap before each unit, when each segment costs `penalty`."""
-    forward, backward, odds = np.zeros((3, len(scores) + 1))
-    _forward_backward(scores - penalty, bounds, forward, backward, np.empty(SPAN), odds)
-    return odds[:-1]
+    sums = np.zeros((3, len(scores) + 1))
+    _forward_backward(scores, np.full(len(scores), -penalty), bounds, sums, np.empty(SPAN))
+    return sums[2, :-1]
+
+
+def chances_summing_to(expected: Array, scores: Array, evidence: Array, bounds: Array) -> Array:
+    """For the gap before each unit, which has this evidence, when a cut costs what gives the expected cuts."""
+    chances, openings, sums = np.zeros(len(scores)), np.zeros(len(scores)), np.zeros((3, len(scores) + 1))
+    _adjust(expected.astype(np.float64), scores, evidence, bounds, openings, sums, np.empty(SPAN), chances)
+    return chances
+
+
+@kernel
+def _adjust(
+    expected: Array, scores: Array, evidence: Array, bounds: Array, openings: Array, sums: Array, terms: Array,
+    chances: Array,
+) -> None:  # fmt: skip
+    for document in range(len(expected)):
+        offset = 0.0
+        for _ in range(_ADJUSTMENTS):
+            for unit in range(bounds[document] + 1, bounds[document + 1]):
+                openings[unit] = evidence[unit] + offset
+            _forward_backward(scores, openings, bounds[document : document + 2], sums, terms)
+            total = 0.0
+            for unit in range(bounds[document] + 1, bounds[document + 1]):
+                chances[unit] = 1 / (1 + np.exp(-sums[2, unit]))
+                total += chances[unit]
+            offset += min(max(2 * np.log((expected[document] + 0.01) / (total + 0.01)), -3), 3)
 
 
 @inlined
@@ -95,17 +121,20 @@ def _log_sum(terms: Array, size: int) -> float:
 
 
 @kernel
-def _forward_backward(scores: Array, bounds: Array, forward: Array, backward: Array, terms: Array, odds: Array) -> None:
+def _forward_backward(scores: Array, openings: Array, bounds: Array, sums: Array, terms: Array) -> None:
+    """A segment adds its score and the opening of its first unit."""
+    forward, backward, odds = sums[0], sums[1], sums[2]
     for document in range(len(bounds) - 1):
         first, last = bounds[document], bounds[document + 1]
         forward[first] = backward[last] = 0
         for end in range(first + 1, last + 1):
             for size in range(min(SPAN, end - first)):
-                terms[size] = forward[end - size - 1] + scores[end - size - 1, size]
+                start = end - size - 1
+                terms[size] = forward[start] + (scores[start, size] + openings[start])
             forward[end] = _log_sum(terms, min(SPAN, end - first))
         for start in range(last - 1, first - 1, -1):
             for size in range(min(SPAN, last - start)):
-                terms[size] = scores[start, size] + backward[start + size + 1]
+                terms[size] = scores[start, size] + openings[start] + backward[start + size + 1]
             backward[start] = _log_sum(terms, min(SPAN, last - start))
             log_chance = min(forward[start] + backward[start] - forward[last], -1e-4)
             odds[start] = max(log_chance - np.log(-np.expm1(log_chance)), -25)

@@ -110,9 +110,8 @@ def intern(data: Array, starts: Array, ends: Array) -> tuple[Lexicon, Array]:
     ends = ends.astype(np.int32, copy=False)
     numbers, hashes = np.empty(len(starts), np.int32), np.empty(len(starts), np.uint64)
     text, bounds = np.empty(len(data), np.uint8), np.zeros(len(starts) + 1, np.int64)
-    count = _intern(
-        frozen(data), starts, ends, numbers, _Table(text, bounds, hashes, np.zeros((1 << _RECENT_BITS, 2), np.uint64))
-    )
+    recent = np.zeros((1 << min(_RECENT_BITS, len(starts).bit_length()), 2), np.uint64)
+    count = _intern(frozen(data), starts, ends, numbers, _Table(text, bounds, hashes, recent))
     return Lexicon(text[: bounds[count]].copy(), bounds[: count + 1].copy()), numbers
 
 
@@ -204,7 +203,7 @@ def _intern_until_full(
     while span < len(starts) and 3 * count < len(slots):
         start, end = starts[span], ends[span]
         packed = _packed(text, start, end)
-        place = packed * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - _RECENT_BITS)
+        place = packed * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - _RECENT_BITS) & np.uint64(len(recent) - 1)
         if not packed or recent[place, 0] != packed:
             hashed = _hash(text, start, end)
             slot = _probe(data, bounds, slots, text, start, end, hashed)

@@ -10,6 +10,7 @@ from cohspark import Scorer
 from cohspark.arrays import bounds_of
 from cohspark.errors import SettingsError, StatisticsError
 from cohspark.segment import curves, posterior
+from cohspark.segment.features import Units
 from cohspark.segment.limits import Limits
 from cohspark.segment.methods import METHODS
 from cohspark.segment.metrics import pk
@@ -198,6 +199,26 @@ def test_the_posterior_equals_the_sum_over_all_segmentations(lists):
         for gap in range(1, len(lists))
     ]
     assert 1 / (1 + np.exp(-odds[1:])) == pytest.approx(expected, abs=1e-3)
+
+
+def test_chances_are_adjusted_to_each_document_s_expected_cuts():
+    random, bounds = np.random.default_rng(0), np.array([0, 60, 60, 61, 150])
+    scores, evidence = random.normal(0, 0.3, (150, posterior.SPAN)), random.normal(-2, 1, 150)
+    chances = posterior.chances_summing_to(np.array([9, 0, 0, 20]), scores, evidence, bounds)
+    assert [chances[first:end].sum() for first, end in pairwise(bounds)] == pytest.approx([9, 0, 0, 20], rel=0.1)
+
+
+@given(st.lists(st.lists(st.integers(0, 9), min_size=1, max_size=9), min_size=1, max_size=3), st.integers(1, 15))
+def test_units_equal_plain_runs(documents, words):
+    starts, nearest, first = [], [], 0
+    for lengths in documents:
+        stretch = [sum(lengths[:at]) // words for at in range(len(lengths))]
+        own = [at for at in range(len(lengths)) if at == 0 or stretch[at] != stretch[at - 1]]
+        nearest += [len(starts) + np.abs(np.array(own) - at).argmin() for at in range(len(lengths))]
+        starts, first = starts + [first + at for at in own], first + len(lengths)
+    texts = [["cat " * length for length in lengths] for lengths in documents]
+    found = Units.of(Scorer().batch([Document("\n".join(each), units=each) for each in texts]), words)
+    assert (found.starts.tolist(), found.nearest.tolist()) == ([*starts, first], nearest)
 
 
 def test_training_learns_a_cue_that_only_the_labels_show(tmp_path):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cohspark.arrays import Array, bounds_of, group_sums, owners, rolled
+from cohspark.arrays import Array, bounds_of, group_sums, is_one_of, owners, rolled
 from cohspark.coherence.entities import tagging as tag
 from cohspark.errors import SettingsError
 from cohspark.stats.batch import Batch
@@ -48,6 +48,13 @@ def _listed(words: str) -> Lexicon:
     return Lexicon.of(words.split())
 
 
+@cache
+def _pronouns() -> tuple[Lexicon, Array]:
+    """All of them, and each one's kind; and last the -1 of a word that is MISSING."""
+    kinds = {word: kind for kind, words in _PRONOUNS.items() for word in words.split()}
+    return Lexicon.of(kinds), np.array([*kinds.values(), -1])
+
+
 def is_among(batch: Batch, words: str) -> Array:
     """Whether each token is one of these words."""
     lexicon, numbers = batch.tokens.folded
@@ -87,10 +94,10 @@ def find_mentions(batch: Batch, tagging: tag.Tagging) -> Mentions:
     stems, sentences = batch.stems, owners(tokens.sentence_bounds)
     kinds = np.where(tags == tag.NAME, NAME, -1)
     last, before_last = (np.append(lexicon.data, 0).take(lexicon.bounds[1:] - back, mode="clip") for back in (1, 2))
-    plural = (last == ord("s")) & ~np.isin(before_last, list(b"su'"))
+    plural = (last == ord("s")) & ~is_one_of(before_last, *b"su'")
     kinds[tags == tag.NOUN] = np.where(plural[words[tags == tag.NOUN]], PLURAL, SINGULAR)
-    for kind, pronouns in _PRONOUNS.items():
-        kinds[is_among(batch, pronouns) & (tags == tag.PRONOUN)] = kind
+    listed, listed_kinds = _pronouns()
+    kinds = np.where(tags == tag.PRONOUN, listed_kinds.take(listed.find(lexicon)).take(words), kinds)
     continued = (
         (kinds == NAME)
         & (rolled(kinds, -1) == NAME)
@@ -105,7 +112,7 @@ def find_mentions(batch: Batch, tagging: tag.Tagging) -> Mentions:
         determined[np.where(firsts - back >= tokens.sentence_bounds[sentences[firsts]], firsts - back, -1)]
         for back in (1, 2)
     ]
-    is_definite = definite[0] | (definite[1] & np.isin(tags[firsts - 1], (tag.ADJECTIVE, tag.NOUN)))
+    is_definite = definite[0] | (definite[1] & is_one_of(tags[firsts - 1], tag.ADJECTIVE, tag.NOUN))
     bounds = bounds_of(np.bincount(sentences[heads], minlength=len(batch.lengths)))
     return Mentions(
         bounds, firsts, heads, words[heads], stems[words[heads]], stems[words[firsts]], kinds[heads].astype(np.int8),

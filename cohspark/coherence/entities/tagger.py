@@ -11,7 +11,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from cohspark.arrays import Array, rolled
+from cohspark.arrays import Array, is_one_of, rolled
 from cohspark.coherence.entities import tagging as tag
 from cohspark.compiled import kernel
 from cohspark.stats.batch import Batch
@@ -29,10 +29,16 @@ def _weights() -> dict[str, Array]:
 
 def _mix(*values: Array) -> Array:
     """A 32-bit hash of several columns."""
-    mixed = values[0].astype(np.uint32, copy=False)
+    mixed = values[0].astype(np.uint32)
     for value in values[1:]:
-        mixed = (mixed ^ mixed >> np.uint32(15)) * np.uint32(0x85EBCA6B) + value.astype(np.uint32, copy=False)
+        _stir(mixed, value.astype(np.uint32, copy=False))
     return mixed
+
+
+@kernel
+def _stir(mixed: Array, values: Array) -> None:
+    for row in range(len(mixed)):
+        mixed[row] = (mixed[row] ^ mixed[row] >> np.uint32(15)) * np.uint32(0x85EBCA6B) + values[row]
 
 
 def slots(feature: Array, kind: int, bits: int) -> Array:
@@ -108,7 +114,7 @@ class Context:
         def word_at(positions: Array) -> Array:
             return self.at(word, positions, heads)
 
-        in_phrase = np.isin(tags, (tag.NOUN, tag.NAME, tag.ADJECTIVE, tag.NUMBER, tag.DETERMINER, tag.ADVERB))
+        in_phrase = is_one_of(tags, tag.NOUN, tag.NAME, tag.ADJECTIVE, tag.NUMBER, tag.DETERMINER, tag.ADVERB)
         possessive = (tags == tag.PRONOUN) & rolled(in_phrase & (tags != tag.DETERMINER), -1)
         is_verb = (tags >= tag.VERB) & (tags <= tag.AUXILIARY)
         finite = (tags == tag.VERB) | (tags == tag.AUXILIARY)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cohspark.arrays import Array, bounds_of, group_sums, owners
+from cohspark.arrays import Array, bounds_of, group_sums, is_one_of, owners
 from cohspark.coherence.entities import tagging as tag
 from cohspark.coherence.entities.mentions import HE, Mentions, find_mentions, is_among, tag_with
 from cohspark.lazy import lazy
@@ -143,7 +143,7 @@ class Profile:
             "asks": last & HAS_STOP != 0,
             "unstopped": last & ANY_STOP == 0,
             "closes_quote": last & HAS_CLOSER != 0,
-            "opens_quote": np.isin(opened, (34, 39, 96, 0x98, 0x9C)) & (batch.lengths > 0),
+            "opens_quote": is_one_of(opened, 34, 39, 96, 0x98, 0x9C) & (batch.lengths > 0),
             "inner_quotes": group_sums(gaps * inside & (HAS_OPENER | HAS_CLOSER) != 0, bounds),
             "past": np.sign(
                 group_sums(is_among(batch, "was were had did"), bounds)

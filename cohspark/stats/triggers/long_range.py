@@ -10,6 +10,7 @@ the short lists of the other contexts.
 
 import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -68,6 +69,13 @@ class LongRangeModel:
         shares = Shares(**cached_arrays("long-range", key, lambda: decode_shares(trigrams, distinct)))
         return cls(trigrams, shares, triggers, targets, version.manifest["settings"]["triggers"]["window"])
 
+    @cached_property
+    def _by_trigger(self) -> tuple[Array, Array, Array]:
+        """The order that groups the pairs by trigger, each word's bounds in it, and the targets' numbers."""
+        order = np.argsort(self.triggers, kind="stable")
+        bounds = bounds_of(np.bincount(self.triggers, minlength=len(self.shares.target_of)))
+        return order, bounds, self.shares.target_of[self.targets[order]].astype(np.uint16)
+
     def log_ratios(self, corpus: Corpus, path: Path, weights: Array) -> Array:
         """ln(p / p_tri) for each step of the path."""
         return self._run(corpus, path, weights, fitting=False)[0]
@@ -80,9 +88,8 @@ class LongRangeModel:
         trie = self.trigrams.trie
         words = len(self.shares.target_of)
         size = len(self.shares.dense)
-        order = np.argsort(self.triggers, kind="stable")
-        bounds = bounds_of(np.bincount(self.triggers, minlength=words))
-        pairs = Pairs(bounds, self.shares.target_of[self.targets[order]].astype(np.uint16), weights[order])
+        order, bounds, targets = self._by_trigger
+        pairs = Pairs(bounds, targets, weights.take(order))
         third = 10.0 ** values_at(trie.bigram_backoff, path.context).astype(float)
         backoffs = np.column_stack([third, third * 10.0 ** trie.unigram_backoff[path.w2].astype(float)])
         state = _State(
