@@ -17,7 +17,7 @@ from cohspark.segment.result import Proposal
 from cohspark.stats.batch import Batch
 from cohspark.text.headings import is_heading
 
-_HEADING_LOG_ODDS = 2.0
+_HEADING_LOG_ODDS, _WORDS_UNDER_HEADING = 2.0, 15
 _SPLICE_SHARE = 0.2
 _NETWORK_FEATURE = "network_section"
 
@@ -43,7 +43,8 @@ class BoundaryModel:
     def propose(self, batch: Batch, count: int | None) -> Proposal:
         """A heading opens a segment rather than ends one, which training text cannot always show."""
         odds, headings = self.log_odds(batch), is_heading(batch.tokens)
-        odds = np.where(rolled(headings, 1), -12, np.where(headings, np.maximum(odds, -1) + _HEADING_LOG_ODDS, odds))
+        odds = np.where(headings, np.maximum(odds, -1) + _HEADING_LOG_ODDS, odds)
+        odds = np.where(_just_under(headings, batch), -12, odds)
         return choose(batch, self.method, odds, count, self.granularity)
 
     def to_json(self) -> dict[str, Any]:
@@ -62,6 +63,16 @@ class BoundaryModel:
 def built_in() -> BoundaryModel:
     """The `lexical` model that ships with cohspark."""
     return BoundaryModel.from_json(loads(files("cohspark.segment").joinpath("lexical.json").read_bytes()))
+
+
+def _just_under(headings: Array, batch: Batch) -> Array:
+    """The gaps that would leave a heading with nothing under it, or with little more than a table's header."""
+    if not headings.any():
+        return headings
+    bounds = batch.tokens.sentence_bounds
+    latest = np.maximum.accumulate(np.where(headings, np.arange(len(headings)), -1))
+    is_own = latest >= batch.tokens.document_bounds[batch.documents]
+    return rolled(headings, 1) | (is_own & ~headings & (bounds[:-1] - bounds[latest + 1] < _WORDS_UNDER_HEADING))
 
 
 def blended(batch: Batch, odds: Array, share: float) -> Array:

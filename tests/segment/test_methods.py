@@ -221,6 +221,14 @@ def test_units_equal_plain_runs(documents, words):
     assert (found.starts.tolist(), found.nearest.tolist()) == ([*starts, first], nearest)
 
 
+def test_a_heading_stays_with_the_start_of_its_section():
+    prose, rest = topical_document(1, 1)[0], topical_document(2, 1)[0]
+    text = f"{prose}\n\n## Scheduled rebuilds\n\nSee below.\n\n{rest}"
+    for count in (2, 3, 4):
+        starts = [segment.start for segment in Scorer().segment(text, segments=count).segments]
+        assert text.index("##") in starts and not {text.index("See below"), text.rindex(rest)} & set(starts)
+
+
 def test_training_learns_a_cue_that_only_the_labels_show(tmp_path):
     def record(seed):
         masses = np.random.default_rng(seed).integers(3, 9, 5).tolist()
