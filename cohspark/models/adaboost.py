@@ -9,7 +9,7 @@ from cohspark.arrays import Array
 from cohspark.compiled import kernel
 from cohspark.models.trees import Nodes, Trees, binned
 
-COLUMNS_PER_ROUND = 16
+_COLUMNS_PER_ROUND = 16
 _LEAST_ERROR = 1e-9
 
 
@@ -19,7 +19,7 @@ def boosted_stumps(table: dict[str, Array], labels: Array, rounds: int) -> Trees
     random, stumps = np.random.default_rng(0), []
     signed = np.where(labels, 1.0, -1.0) / len(labels)
     for _ in range(rounds):
-        columns = random.permutation(len(bins))[:COLUMNS_PER_ROUND]
+        columns = random.permutation(len(bins))[:_COLUMNS_PER_ROUND]
         sums = np.zeros((len(columns), edges.shape[1]))
         _add_to_bins(bins, columns, signed, sums)
         # The weight that a stump gets right less that which it gets wrong, if it says yes above its threshold.

@@ -24,12 +24,12 @@ class Windows(NamedTuple):
         return cls(np.maximum(units - size, bounds[documents]), np.minimum(units + size, bounds[documents + 1]))
 
     @classmethod
-    def of_words(cls, bounds: Array, word_bounds: Array, size: int | Array) -> "Windows":
-        """The fewest units that have `size` words, a side. A column of sizes gives a row for each."""
-        documents, starts = owners(bounds), word_bounds[:-1]
-        low = np.searchsorted(word_bounds, starts - size, "right") - 1
-        high = np.searchsorted(word_bounds, starts + size)
-        return cls(np.maximum(low, bounds[documents]), np.minimum(high, bounds[documents + 1]))
+    def of_words(cls, bounds: Array, word_bounds: Array, sizes: tuple[int, ...]) -> dict[int, "Windows"]:
+        """For each size, the fewest units that have so many words, a side."""
+        documents, starts, words = owners(bounds), word_bounds[:-1], np.array(sizes)[:, None]
+        lows = np.maximum(np.searchsorted(word_bounds, starts - words, "right") - 1, bounds[documents])
+        highs = np.minimum(np.searchsorted(word_bounds, starts + words), bounds[documents + 1])
+        return dict(zip(sizes, map(cls, lows, highs), strict=True))
 
 
 def block_products(numbers: Array, unit_bounds: Array, squares: Array, windows: Windows) -> Array:

@@ -53,9 +53,7 @@ def windows(batch: Batch, words: int) -> Windows:
 
 
 def _all_windows(batch: Batch) -> dict[int, Windows]:
-    tokens = batch.tokens
-    lows, highs = Windows.of_words(tokens.document_bounds, tokens.sentence_bounds, np.array(_WINDOW_WORDS)[:, None])
-    return dict(zip(_WINDOW_WORDS, map(Windows, lows, highs), strict=True))
+    return Windows.of_words(batch.tokens.document_bounds, batch.tokens.sentence_bounds, _WINDOW_WORDS)
 
 
 def _inner_gaps(batch: Batch) -> Array:

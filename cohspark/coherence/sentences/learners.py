@@ -14,10 +14,6 @@ LEARNERS = ("boosting", "adaboost", "tree")
 _TREE_DEPTH, _EXAMPLES_PER_RULE, _ADABOOST_ROUNDS = 7, 20, 300
 
 
-def _nodes(tree: Any, values: Array) -> Nodes:
-    return Nodes(tree.children_left, tree.children_right, tree.feature, tree.threshold, values, tree.children_left < 0)
-
-
 def fit_trees(learner: str, table: Table, labels: Array) -> tuple[Trees, list[str]]:
     """The trees, whose sum is positive for a coherent sentence, and the rules if the learner is one tree."""
     from sklearn.tree import DecisionTreeClassifier
@@ -41,7 +37,9 @@ def fit_trees(learner: str, table: Table, labels: Array) -> tuple[Trees, list[st
         .tree_
     )
     coherent = (tree.value[:, 0, 1] * tree.n_node_samples + 1) / (tree.n_node_samples + 2)
-    return Trees.from_nodes(names, [_nodes(tree, np.log(coherent / (1 - coherent)))], _TREE_DEPTH), _rules(tree, names)
+    log_odds, is_leaf = np.log(coherent / (1 - coherent)), tree.children_left < 0
+    nodes = Nodes(tree.children_left, tree.children_right, tree.feature, tree.threshold, log_odds, is_leaf)
+    return Trees.from_nodes(names, [nodes], _TREE_DEPTH), _rules(tree, names)
 
 
 def _rules(tree: Any, names: list[str]) -> list[str]:
